@@ -5,6 +5,7 @@
 
 extern crate alloc;
 
+pub mod builtin;
 pub mod diagnostic;
 pub mod history;
 pub mod ids;
