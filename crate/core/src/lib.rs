@@ -9,3 +9,5 @@ pub mod builtin;
 pub mod diagnostic;
 pub mod history;
 pub mod ids;
+pub mod interpret;
+pub mod mangling;
