@@ -1,7 +1,8 @@
 //! The log of what a pass changed and why. SIL and the shader IR both write it; diffs, provenance
 //! and remarks are read from it.
 
-use alloc::{string::String, vec::Vec};
+use alloc::{rc::Rc, string::String, vec::Vec};
+use core::any::Any;
 
 use crate::ids::{FuncId, Inst, Site};
 
@@ -51,6 +52,8 @@ pub struct Remark {
 #[derive(Clone, Debug, Default)]
 pub struct Log {
     recording: bool,
+    snapshot_after: Option<usize>,
+    snapshot: Option<Rc<dyn Any>>,
     pub rewrites: Vec<Rewrite>,
     pub refusals: Vec<Remark>,
 }
@@ -58,6 +61,23 @@ pub struct Log {
 impl Log {
     pub fn recording() -> Self {
         Self { recording: true, ..Self::default() }
+    }
+
+    /// A log that also keeps the module as it is after this many rewrites, if more follow. Passes
+    /// are deterministic, so running one again with such a log steps through it.
+    pub fn with_snapshot_after(rewrites: usize) -> Self {
+        Self { snapshot_after: Some(rewrites), ..Self::recording() }
+    }
+
+    /// An editor calls this before it begins a rewrite.
+    pub fn offer_snapshot(&mut self, module: impl FnOnce() -> Rc<dyn Any>) {
+        if self.snapshot_after == Some(self.rewrites.len()) {
+            self.snapshot = Some(module());
+        }
+    }
+
+    pub fn snapshot<M: Any>(&self) -> Option<&M> {
+        self.snapshot.as_ref()?.downcast_ref()
     }
 
     pub fn is_recording(&self) -> bool {

@@ -5,9 +5,22 @@
 
 extern crate alloc;
 
+pub mod analysis;
 pub mod builtin;
+mod context;
+pub mod decls;
 pub mod diagnostic;
 pub mod history;
 pub mod ids;
+pub mod infer;
+mod interner;
 pub mod interpret;
+pub mod ir;
+mod keywords;
+pub mod limits;
 pub mod mangling;
+mod symbol;
+pub mod types;
+
+pub use context::Context;
+pub use symbol::Symbol;
