@@ -20,7 +20,9 @@ mod keywords;
 pub mod limits;
 pub mod mangling;
 mod symbol;
+pub mod syntax;
 pub mod types;
 
 pub use context::Context;
 pub use symbol::Symbol;
+pub use syntax::parse;

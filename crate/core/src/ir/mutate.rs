@@ -29,6 +29,10 @@ impl Function {
         })
     }
 
+    pub(crate) fn renumber_block(&mut self, block: Block) {
+        self.blocks[block].name = claim(None, &mut self.next_block_number);
+    }
+
     /// Puts a block after another, or first.
     pub(crate) fn place_block(&mut self, block: Block, after: Option<Block>, span: Span) {
         let next = after.map_or(self.entry(), |after| self.next_block(after));
@@ -62,6 +66,11 @@ impl Function {
             self.undefs.insert(ty, undef);
             undef
         })
+    }
+
+    /// Whether it is the `undef` that stands in until inference finds its type.
+    pub(crate) fn is_untyped_undef(&self, value: Value) -> bool {
+        self.def(value) == Def::Undef && self.undefs.get(&Type::UNKNOWN) == Some(&value)
     }
 
     pub(crate) fn make_param(&mut self, block: Block, ty: Type, name: Option<Name>) -> Value {

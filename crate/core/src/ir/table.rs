@@ -266,13 +266,13 @@ instructions! {
         "The value of an integer generic parameter.";
 
     // Calls
-    ClassMethod "class_method" "%, # : T, R" Written Use Nothing Pure
+    ClassMethod "class_method" "%, #{ : T}, R" Written Use Nothing Pure
         "Looks up a method in the vtable of an object's class.";
-    ObjcMethod "objc_method" "%, # : T, R" Written Use Nothing Pure
+    ObjcMethod "objc_method" "%, #{ : T}, R" Written Use Nothing Pure
         "Looks up an Objective-C method.";
-    SuperMethod "super_method" "%, # : T, R" Written Use Nothing Pure
+    SuperMethod "super_method" "%, #{ : T}, R" Written Use Nothing Pure
         "Looks up a method in the superclass's vtable.";
-    ObjcSuperMethod "objc_super_method" "%, # : T, R" Written Use Nothing Pure
+    ObjcSuperMethod "objc_super_method" "%, #{ : T}, R" Written Use Nothing Pure
         "Looks up an Objective-C method in the superclass.";
     WitnessMethod "witness_method" "$, #{ : T}{, !} : R" Written Mention Nothing Pure
         "Looks up how a type meets a protocol's requirement.";

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::{
     BuiltinType, Case, Field, FunctionType, TupleElement, Type, TypeKind, properties::Properties,
 };
-use crate::{Context, Symbol, interner::Interner, limits};
+use crate::{Context, Symbol, builtin::Scalar, interner::Interner, limits};
 
 pub(crate) struct TypeTable {
     entries: Interner<Entry>,
@@ -109,6 +109,16 @@ impl Context {
 
     pub fn int_type(&self, bits: u16) -> Type {
         self.intern(TypeKind::Builtin(BuiltinType::Int(bits)))
+    }
+
+    pub fn scalar_type(&self, scalar: Scalar) -> Type {
+        self.intern(TypeKind::Builtin(match scalar {
+            Scalar::Int(bits) => BuiltinType::Int(bits.into()),
+            Scalar::Word => BuiltinType::Word,
+            Scalar::IntLiteral => BuiltinType::IntLiteral,
+            Scalar::Float(bits) => BuiltinType::Float(bits.into()),
+            Scalar::RawPointer => BuiltinType::RawPointer,
+        }))
     }
 
     pub fn named_type(&self, name: Symbol, arguments: &[Type]) -> Type {

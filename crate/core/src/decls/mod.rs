@@ -1,9 +1,12 @@
 //! What the Swift declarations at the top of a SIL file say about types.
 
+mod standard;
+
 use alloc::vec::Vec;
 use core::cell::RefCell;
 
 use hashbrown::HashMap;
+pub(crate) use standard::standard_declarations;
 
 use crate::{
     Context, Symbol,
