@@ -22,7 +22,9 @@ pub mod mangling;
 mod symbol;
 pub mod syntax;
 pub mod types;
+mod verify;
 
 pub use context::Context;
 pub use symbol::Symbol;
 pub use syntax::parse;
+pub use verify::{verify, verify_function};

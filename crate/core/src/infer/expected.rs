@@ -31,7 +31,6 @@ pub fn expected_operand_types(cx: &Context, inst: InstRef<'_>) -> Types {
         }
         Load | LoadBorrow => smallvec![inst.result_type().address()],
         DestroyAddr
-        | DeallocStack
         | StructElementAddr
         | TupleElementAddr
         | InitEnumDataAddr
@@ -62,7 +61,7 @@ pub fn expected_operand_types(cx: &Context, inst: InstRef<'_>) -> Types {
         }
         Builtin => builtin_operands(cx, inst).unwrap_or_default(),
         Return => Types::from_iter(signature().map(|it| returned_type(cx, it, inst))),
-        Throw => Types::from_iter(signature().and_then(|it| it.error()).map(|error| error.ty)),
+        Throw => Types::from_iter(signature().and_then(|it| it.error()).map(carried)),
         Yield => signature().into_iter().flat_map(|it| it.yields()).map(carried).collect(),
         Br | CondBr => {
             let received = inst.successors().flat_map(|edge| {

@@ -7,6 +7,7 @@ mod results;
 
 use alloc::{format, rc::Rc, vec::Vec};
 
+use cranelift_entity::EntitySet;
 pub use expected::{expected_operand_types, produced_param_types};
 pub use results::{ResultTypes, payload_type, result_types, returned_type};
 
@@ -14,7 +15,7 @@ use crate::{
     Context, Symbol,
     analysis::BlockOrder,
     diagnostic::{Diagnostic, Span},
-    ir::{Block, FuncId, Function, Inst, Item, Module, Opcode, Ownership, Results, Value},
+    ir::{Block, Def, FuncId, Function, Inst, Item, Module, Opcode, Ownership, Results, Value},
     types::Type,
 };
 
@@ -129,34 +130,24 @@ fn refine(cx: &Context, function: &mut Function, value: Value, ty: Type) {
     }
 }
 
-/// Only recent SIL marks the block arguments that continue a borrow scope.
+/// Only recent SIL marks the block arguments that continue a borrow scope. They are those that an
+/// `end_borrow` ends, or that are passed to another such argument.
 fn mark_reborrows(function: &mut Function, insts: &[Inst]) {
-    let opens = |&&inst: &&Inst| {
-        matches!(function.inst(inst).opcode(), Opcode::BeginBorrow | Opcode::LoadBorrow)
-    };
-    let mut pending: Vec<Value> =
-        insts.iter().filter(opens).map(|&it| function.inst(it).result()).collect();
-    while let Some(scope) = pending.pop() {
-        let mut receivers = Vec::new();
-        for at in function.uses(scope) {
-            let user = function.inst(at.user);
-            pending.extend(
-                (user.is(Opcode::Borrowed)
-                    && at.index == 0
-                    && function.defining_inst(scope).is_none())
-                .then(|| user.result()),
-            );
-            receivers.extend(user.receiving_param(at.index));
+    let ends = insts.iter().map(|&inst| function.inst(inst)).filter(|it| it.is(Opcode::EndBorrow));
+    let mut pending: Vec<Value> = ends.map(|end| end.operand(0)).collect();
+    let mut seen = EntitySet::new();
+    while let Some(value) = pending.pop() {
+        let param = function.without_borrowed_from(value);
+        let Def::Param(block) = function.def(param) else { continue };
+        if function.ownership(param) != Ownership::Guaranteed || !seen.insert(param) {
+            continue;
         }
-        for param in receivers {
-            if function.ownership(param) == Ownership::Guaranteed
-                && !function.opens_borrow_scope(param)
-            {
-                let attributes =
-                    [&[Symbol::REBORROW.into()], function.param_attributes(param)].concat();
-                function.assign_param_attributes(param, attributes);
-                pending.push(param);
-            }
+        let before = pending.len();
+        pending.extend(function.incoming_values(block, param));
+        if pending.len() > before && !function.opens_borrow_scope(param) {
+            let attributes =
+                [&[Symbol::REBORROW.into()], function.param_attributes(param)].concat();
+            function.assign_param_attributes(param, attributes);
         }
     }
 }

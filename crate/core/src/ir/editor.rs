@@ -98,7 +98,9 @@ impl<'a> Editor<'a> {
     }
 
     fn function(&mut self) -> &mut Function {
-        self.module.function_mut(self.id)
+        let function = self.module.function_mut(self.id);
+        function.is_edited = true;
+        function
     }
 
     /// Adds an instruction. It takes its span from its origin or else its neighbour, and its

@@ -51,6 +51,7 @@ pub struct Function {
     pub(super) locations: SecondaryMap<Inst, Location>,
     pub(super) param_attributes: HashMap<Value, Vec<Attribute>>,
     pub(super) undefs: HashMap<Type, Value>,
+    pub(super) is_edited: bool,
     pub(super) next_value_number: u32,
     pub(super) next_block_number: u32,
 }
@@ -226,6 +227,7 @@ impl Function {
             locations: SecondaryMap::new(),
             param_attributes: HashMap::new(),
             undefs: HashMap::new(),
+            is_edited: false,
             next_value_number: 0,
             next_block_number: 0,
         }
@@ -239,6 +241,11 @@ impl Function {
     /// Its type as its body sees it.
     pub fn signature<'cx>(&self, cx: &'cx Context) -> Option<&'cx FunctionType> {
         cx.instantiate(cx.canonical(self.ty), &[])
+    }
+
+    /// Whether a pass has changed it, so that the source text no longer shows it.
+    pub fn is_edited(&self) -> bool {
+        self.is_edited
     }
 
     pub fn has_body(&self) -> bool {
@@ -274,6 +281,15 @@ impl Function {
     /// The terminators that jump to a block, once for each edge.
     pub fn incoming(&self, block: Block) -> &[Inst] {
         &self.blocks[block].incoming
+    }
+
+    /// What the branches to a block pass to one of its arguments.
+    pub fn incoming_values(&self, block: Block, param: Value) -> impl Iterator<Item = Value> {
+        let position = self.params(block).iter().position(|&it| it == param);
+        let edges = self.incoming(block).iter().flat_map(|&branch| self.inst(branch).successors());
+        edges
+            .filter(move |edge| edge.block == block)
+            .filter_map(move |edge| edge.arguments.get(position?).copied())
     }
 
     /// The blocks that jump to a block, once for each edge.

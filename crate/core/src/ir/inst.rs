@@ -6,7 +6,7 @@ use super::{
     Block, Effect, Flag, Flags, FuncId, Function, Imm, Inst, Location, Member, Opcode, Ownership,
     Value, function::InstData,
 };
-use crate::{Context, Symbol, diagnostic::Span, types::Type};
+use crate::{Context, Symbol, builtin::Builtin, diagnostic::Span, types::Type};
 
 /// An instruction together with its function.
 ///
@@ -173,6 +173,22 @@ impl<'f> InstRef<'f> {
     /// the last is its default, if it has one.
     pub fn case_position(self, case: Symbol) -> usize {
         self.members().take_while(|member| member.name != case).count()
+    }
+
+    /// What a `builtin` computes. It is `None` for an unknown one, and for one whose operands are
+    /// not those that its name calls for, which Swift's verifier lets through.
+    pub fn builtin(self, cx: &Context) -> Option<Builtin> {
+        let builtin =
+            Builtin::decode(cx.text(self.string().filter(|_| self.is(Opcode::Builtin))?))?;
+        let Builtin::Scalar(operation) = builtin else { return Some(builtin) };
+        let fits = |(index, scalar)| {
+            let operand = self.operands().get(index).map(|&operand| self.function.ty(operand));
+            // The last operand of a checked operation only asks for a diagnostic, and may be missing.
+            operand.map_or(index == 2 && operation.op.reports_overflow(), |ty| {
+                cx.may_be_same(ty, cx.scalar_type(scalar))
+            })
+        };
+        operation.operands().into_iter().enumerate().all(fits).then_some(builtin)
     }
 
     /// The effect in its opcode's row, made exact by its flags. A builtin counts as any effect;

@@ -73,6 +73,7 @@ impl InstRef<'_> {
         match (self.opcode().row().takes, index) {
             (Takes::Mention, 0) if self.is(Opcode::Borrowed) => ForwardGuaranteed,
             (Takes::Mention, _) => Mention,
+            (_, 1) if self.is(Opcode::BeginDeallocRef) => Mention,
             (Takes::ConsumeFirst, 0) => Consume,
             (Takes::ForwardFirst, 0) | (Takes::ForwardAll, _) => self.forwarding_use(),
             (Takes::Borrow, 0) => Borrow,
@@ -117,15 +118,14 @@ impl InstRef<'_> {
     }
 
     fn branch_use(self, index: usize) -> OperandOwnership {
-        match self.receiving_param(index).map(|param| self.function.ownership(param)) {
-            Some(Ownership::Owned) => OperandOwnership::Consume,
-            Some(Ownership::Guaranteed)
-                if self.function.opens_borrow_scope(self.operand(index)) =>
-            {
+        let Some(param) = self.receiving_param(index) else { return OperandOwnership::Use };
+        match self.function.ownership(param) {
+            Ownership::Owned => OperandOwnership::Consume,
+            Ownership::Guaranteed if self.function.opens_borrow_scope(param) => {
                 OperandOwnership::Reborrow
             }
-            Some(Ownership::Guaranteed) => OperandOwnership::ForwardGuaranteed,
-            _ => OperandOwnership::Use,
+            Ownership::Guaranteed => OperandOwnership::ForwardGuaranteed,
+            Ownership::None | Ownership::Unowned => OperandOwnership::Use,
         }
     }
 
@@ -157,7 +157,6 @@ impl InstRef<'_> {
                 consume_if(results.into_iter().flatten().any(|result| takes(Some(result))))
             }
             Opcode::Builtin => consume_if(self.builtin_consumes(cx, index)),
-            Opcode::UncheckedOwnershipConversion => consume_if(is_owned),
             Opcode::AssignOrInit | Opcode::CopyBlockWithoutEscaping => consume_if(index == 1),
             Opcode::Throw | Opcode::TupleAddrConstructor => Consume,
             _ => Use,

@@ -238,7 +238,7 @@ instructions! {
         "Copies an Objective-C block to the heap.";
     CopyBlockWithoutEscaping "copy_block_without_escaping" "% withoutEscaping %" Same Convention Owned Any
         "Copies an Objective-C block that must not escape.";
-    UncheckedOwnershipConversion "unchecked_ownership_conversion" "%, W to W" Same Convention Varies Marks
+    UncheckedOwnershipConversion "unchecked_ownership_conversion" "%, W to W" Same Use Varies Marks
         "Changes a value's ownership without any check.";
 
     // Literals

@@ -146,6 +146,10 @@ impl<'a> Resolver<'a> {
             if let Some(found) = self.member(scope, name, arguments) {
                 return found;
             }
+            // Inside a generic type, its bare name means that very instance.
+            if arguments.is_empty() && cx.base_name(scope) == Some(name) {
+                return scope;
+            }
         }
         let named = cx.named_type(name, arguments);
         match cx.decls.alias(None, name) {

@@ -34,6 +34,11 @@ impl Context {
         self.holds(ty, Holds::Resource | Holds::Abstract).map(|holds| !holds)
     }
 
+    /// Whether a value needs destroying whatever its generic parameters stand for.
+    pub fn holds_resource(&self, ty: Type) -> bool {
+        self.properties(ty, 0).contains(Holds::Resource)
+    }
+
     /// Whether a value has no form outside memory once addresses are lowered, in a function with
     /// these generic requirements.
     pub fn is_address_only(&self, ty: Type, generics: &Generics) -> Option<bool> {

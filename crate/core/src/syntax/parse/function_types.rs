@@ -108,7 +108,9 @@ impl Parser<'_, '_> {
         let only = if self.at_arrow() {
             let function = self.function_from(listed)?;
             self.make_type(TypeKind::Function(Box::new(function)))?
-        } else if self.cursor.is_adjacent() && b"?!.".contains(&self.cursor.peek()) {
+        } else if self.cursor.is_adjacent() && b"?!.".contains(&self.cursor.peek())
+            || matches!(listed[..], [Parameter { label: Some(_), .. }])
+        {
             self.tuple_from(listed)?
         } else {
             return Ok(listed);
