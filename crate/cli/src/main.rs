@@ -55,7 +55,10 @@ fn execute(command: Command, output: &Output) -> Result {
                 if operand_types { Dialect::Typed } else { module.dialect },
             ))
         }
-        Command::Verify { file } => parse(&Source::read(&file)?).map(drop),
+        Command::Verify { file } => {
+            let source = Source::read(&file)?;
+            source.accept(&silscope_core::verify(&parse(&source)?))
+        }
     }
 }
 
