@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Convention, FunctionType, Parameter, Type, TypeKind};
+use super::{Convention, FunctionType, Parameter, TupleElement, Type, TypeKind};
 use crate::{Context, Symbol};
 
 impl Context {
@@ -13,6 +13,18 @@ impl Context {
             || left == Type::UNKNOWN
             || right == Type::UNKNOWN
             || left.is_address() == right.is_address() && self.may_be_same_object(left, right)
+|| self.has_expansion(left) || self.has_expansion(right)
+    }
+
+    /// `(repeat each T)` may have any number of elements, and stays in memory among opaque values.
+    fn has_expansion(&self, ty: Type) -> bool {
+        let expands = |it: &TupleElement| self.is_expansion(it.ty);
+        matches!(self.kind(ty), TypeKind::Tuple(elements) if elements.iter().any(expands))
+    }
+
+    /// `repeat each T`.
+    pub fn is_expansion(&self, ty: Type) -> bool {
+        matches!(self.kind(ty), TypeKind::Prefixed(prefix, _) if prefix.name == Symbol::REPEAT)
     }
 
     fn may_be_same_object(&self, left: Type, right: Type) -> bool {
@@ -46,13 +58,7 @@ impl Context {
     }
 
     fn all_may_be_same(&self, left: &[Type], right: &[Type]) -> bool {
-        let expands = |ty: &Type| {
-            matches!(
-                self.kind(*ty),
-                TypeKind::Pack(_)
-                    | TypeKind::Prefixed(super::Attribute { name: Symbol::REPEAT, .. }, _)
-            )
-        };
+        let expands = |&ty: &Type| self.is_expansion(ty) || matches!(self.kind(ty), TypeKind::Pack(_));
         left.iter().chain(right).any(expands)
             || left.len() == right.len()
                 && left.iter().zip(right).all(|(&left, &right)| self.may_be_same(left, right))

@@ -151,7 +151,7 @@ impl TypeWriter<'_> {
         self.text("(");
         // Without a label, one element in parentheses would be no tuple.
         if let [TupleElement { label: None, ty }] = elements
-            && !matches!(self.cx.kind(*ty), TypeKind::Prefixed(it, _) if it.name == Symbol::REPEAT)
+            && !self.cx.is_expansion(*ty)
         {
             self.text("_: ");
         }

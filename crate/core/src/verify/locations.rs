@@ -164,7 +164,7 @@ impl Verifier<'_> {
                 add(Initialize, None);
                 return Some(true);
             }
-            (DebugValue | EndAccess | DeinitExistentialAddr | WitnessMethod, _) => {}
+            (DebugValue | FixLifetime | EndAccess | DeinitExistentialAddr | WitnessMethod, _) => {}
             (Load | CopyAddr | ExplicitCopyAddr, 0) => add(source, None),
             (CopyAddr | ExplicitCopyAddr, 1) => add(destination, None),
             (Store, 1) if self.is_excused_value(user.operand(0)) => add(Excuse, None),

@@ -105,7 +105,7 @@ impl Verifier<'_> {
             Apply => inst.type_arguments().next().is_none(),
             opcode => matches!(
                 opcode,
-                CopyValue | Load | PartialApply | BeginBorrow | LoadBorrow | AllocRef | AllocBox
+                CopyValue | Load | PartialApply | BeginBorrow | LoadBorrow | AllocRef | AllocBox | KeyPath | Upcast | ConvertEscapeToNoescape
             ),
         };
         function.ownership(value) != Ownership::None

@@ -4,7 +4,7 @@ use alloc::{format, string::String, vec::Vec};
 
 use super::{Verifier, counted};
 use crate::{
-    Context, Symbol,
+    Context,
     diagnostic::Diagnostic,
     infer::{expected_operand_types, produced_param_types, result_types},
     ir::{ApplySite, Block, Flag, InstRef, Opcode, Presence, Results},
@@ -45,12 +45,7 @@ impl Verifier<'_> {
             let message = format!("{} is not a function type", self.type_name(function.ty));
             return self.report(Diagnostic::error(function.span, message));
         };
-        let types = signature.arguments(function.addressing).map(|param| {
-    // A tuple with a pack expansion is in memory even among opaque values.
-    let expands = |&ty: &Type| matches!(self.cx.kind(ty), TypeKind::Prefixed(it, _) if it.name == Symbol::REPEAT);
-    let has_expansion = function.addressing == Addressing::Opaque && self.cx.children(param.ty).iter().any(expands);
-    if has_expansion { Type::UNKNOWN } else { param.sil_type(function.addressing) }
-});
+        let types = signature.arguments(function.addressing).map(|it| it.sil_type(function.addressing));
         self.check_params(entry, &types.collect::<Vec<Type>>(), "the function's type");
     }
 

@@ -297,9 +297,8 @@ impl<'s> Parser<'s, '_> {
     /// A tuple, or just the type in the parentheses.
     pub(super) fn tuple_type(&self, mut elements: Vec<TupleElement>) -> Result<Type> {
         if let [only] = &mut elements[..] {
-            let expands = matches!(self.cx.kind(only.ty), TypeKind::Prefixed(it, _) if it.name == Symbol::REPEAT);
-            match only.label {
-                None if !expands => return Ok(only.ty),
+                        match only.label {
+                None if !self.cx.is_expansion(only.ty) => return Ok(only.ty),
                 Some(label) if self.cx.text(label) == "_" => only.label = None,
                 _ => {}
             }
