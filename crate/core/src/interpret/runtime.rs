@@ -1,5 +1,7 @@
 //! The functions that have no body in SIL because Swift's runtime or the C library provides them.
 
+use alloc::string::String;
+
 use crate::builtin::Operation;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,4 +44,28 @@ impl Runtime {
             _ => Self::Math(Operation::of_c_function(symbol)?),
         })
     }
+}
+
+/// The text that a string literal or a `cond_fail`'s message stands for.
+pub fn unescape(mut written: &str) -> String {
+    let mut text = String::new();
+    while let Some((plain, rest)) = written.split_once('\\') {
+        text += plain;
+        let mut letters = rest.chars();
+        let escaped = match letters.next() {
+            Some('u') => {
+                let (code, rest) = letters.as_str().split_once('}').unwrap_or_default();
+                letters = rest.chars();
+                u32::from_str_radix(code.trim_start_matches('{'), 16).ok().and_then(char::from_u32)
+            }
+            Some('n') => Some('\n'),
+            Some('r') => Some('\r'),
+            Some('t') => Some('\t'),
+            Some('0') => Some('\0'),
+            other => other,
+        };
+        text.extend(escaped);
+        written = letters.as_str();
+    }
+    text + written
 }
