@@ -19,8 +19,10 @@ pub mod ir;
 mod keywords;
 pub mod limits;
 pub mod mangling;
+pub mod passes;
 mod symbol;
 pub mod syntax;
+pub mod transform;
 pub mod types;
 mod verify;
 

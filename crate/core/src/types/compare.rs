@@ -13,7 +13,8 @@ impl Context {
             || left == Type::UNKNOWN
             || right == Type::UNKNOWN
             || left.is_address() == right.is_address() && self.may_be_same_object(left, right)
-|| self.has_expansion(left) || self.has_expansion(right)
+            || self.has_expansion(left)
+            || self.has_expansion(right)
     }
 
     /// `(repeat each T)` may have any number of elements, and stays in memory among opaque values.
@@ -58,7 +59,8 @@ impl Context {
     }
 
     fn all_may_be_same(&self, left: &[Type], right: &[Type]) -> bool {
-        let expands = |&ty: &Type| self.is_expansion(ty) || matches!(self.kind(ty), TypeKind::Pack(_));
+        let expands =
+            |&ty: &Type| self.is_expansion(ty) || matches!(self.kind(ty), TypeKind::Pack(_));
         left.iter().chain(right).any(expands)
             || left.len() == right.len()
                 && left.iter().zip(right).all(|(&left, &right)| self.may_be_same(left, right))

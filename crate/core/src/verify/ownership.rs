@@ -105,7 +105,16 @@ impl Verifier<'_> {
             Apply => inst.type_arguments().next().is_none(),
             opcode => matches!(
                 opcode,
-                CopyValue | Load | PartialApply | BeginBorrow | LoadBorrow | AllocRef | AllocBox | KeyPath | Upcast | ConvertEscapeToNoescape
+                CopyValue
+                    | Load
+                    | PartialApply
+                    | BeginBorrow
+                    | LoadBorrow
+                    | AllocRef
+                    | AllocBox
+                    | KeyPath
+                    | Upcast
+                    | ConvertEscapeToNoescape
             ),
         };
         function.ownership(value) != Ownership::None

@@ -45,7 +45,8 @@ impl Verifier<'_> {
             let message = format!("{} is not a function type", self.type_name(function.ty));
             return self.report(Diagnostic::error(function.span, message));
         };
-        let types = signature.arguments(function.addressing).map(|it| it.sil_type(function.addressing));
+        let types =
+            signature.arguments(function.addressing).map(|it| it.sil_type(function.addressing));
         self.check_params(entry, &types.collect::<Vec<Type>>(), "the function's type");
     }
 

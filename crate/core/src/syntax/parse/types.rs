@@ -297,7 +297,7 @@ impl<'s> Parser<'s, '_> {
     /// A tuple, or just the type in the parentheses.
     pub(super) fn tuple_type(&self, mut elements: Vec<TupleElement>) -> Result<Type> {
         if let [only] = &mut elements[..] {
-                        match only.label {
+            match only.label {
                 None if !self.cx.is_expansion(only.ty) => return Ok(only.ty),
                 Some(label) if self.cx.text(label) == "_" => only.label = None,
                 _ => {}
