@@ -50,6 +50,13 @@ impl Source {
         if diagnostics.iter().any(Diagnostic::is_error) { Err(Refused) } else { Ok(()) }
     }
 
+    pub fn check<T>(&self, outcome: Result<T, Diagnostic>) -> Result<T> {
+        outcome.map_err(|diagnostic| {
+            self.report(&diagnostic);
+            Refused
+        })
+    }
+
     pub fn report(&self, diagnostic: &Diagnostic) {
         let level = if diagnostic.is_error() { Level::ERROR } else { Level::WARNING };
         let mut group = Group::with_title(level.primary_title(&diagnostic.message));
