@@ -9,6 +9,7 @@ pub mod link;
 pub mod listing;
 mod names;
 pub mod scene;
+pub mod swift_log;
 pub mod view;
 
 /// The text of a file: UTF-8, unless a byte order mark says otherwise.

@@ -220,6 +220,19 @@ impl Function {
         }
     }
 
+    /// Numbers blocks and values by their order, and drops source locations.
+    pub(crate) fn anonymize(&mut self) {
+        (self.next_block_number, self.next_value_number) = (0, 0);
+        self.locations.clear();
+        for block in Vec::from_iter(self.blocks()) {
+            self.renumber_block(block);
+            let results = self.insts(block).flat_map(|inst| inst.results());
+            for value in Vec::from_iter(self.params(block).iter().copied().chain(results)) {
+                self.assign_name(value, None);
+            }
+        }
+    }
+
     /// Makes room for a body of about this many instructions.
     pub(crate) fn reserve(&mut self, insts: usize) {
         self.insts.reserve_exact(insts);

@@ -67,7 +67,9 @@ fn belong_together(first: &Item, second: &Item) -> bool {
         || is_import(first) && is_import(second)
 }
 
-/// A function as lines that say what they show, without comments, effects or blank lines.
+/// A function as lines that say what they show, without comments, effects or blank lines. An
+/// operand does not get its type just for being defined further down, so moving a block changes no
+/// other line.
 pub fn function_lines(module: &Module, id: FuncId, dialect: Dialect) -> Vec<Line> {
     let function = &module[id];
     let mut writer = Writer::new(module, dialect);
@@ -82,6 +84,12 @@ pub fn function_lines(module: &Module, id: FuncId, dialect: Dialect) -> Vec<Line
         end_line(writer.text("}"), LineRole::End);
     }
     lines
+}
+
+pub(super) fn body_text(module: &Module, function: &Function) -> String {
+    let mut writer = Writer::new(module, Dialect::Typeless);
+    writer.body(function, &mut |writer, _| _ = writer.text("\n"));
+    writer.out
 }
 
 /// One instruction, without indentation, for a message.
@@ -104,6 +112,7 @@ impl Writer<'_> {
         for &effect in &function.effects {
             self.text("[").symbol(effect).text("]\n");
         }
+        self.blocks_ahead.extend(function.blocks());
         self.body(function, &mut |writer, role| {
             let ends_block = matches!(role, LineRole::Inst(inst) if function.inst(inst).next().is_none() && function.next_block(function.inst(inst).block()).is_some());
             writer.text(if ends_block { "\n\n" } else { "\n" });
@@ -132,7 +141,6 @@ impl Writer<'_> {
     }
 
     fn body(&mut self, function: &Function, end_line: &mut dyn FnMut(&mut Self, LineRole)) {
-        self.blocks_ahead.extend(function.blocks());
         for block in function.blocks() {
             self.blocks_ahead.remove(block);
             end_line(self.label(function, block), LineRole::Label(block));
