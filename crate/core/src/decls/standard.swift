@@ -101,9 +101,15 @@ struct UnsafeRawPointer { let _rawValue: Builtin.RawPointer }
 struct UnsafeMutableRawPointer { let _rawValue: Builtin.RawPointer }
 struct UnsafePointer<Pointee> { let _rawValue: Builtin.RawPointer }
 struct UnsafeMutablePointer<Pointee> { let _rawValue: Builtin.RawPointer }
-struct UnsafeBufferPointer<Element> { let _position: UnsafePointer<Element>?, count: Int }
+struct UnsafeBufferPointer<Element> {
+  let _position: UnsafePointer<Element>?, count: Int
+  struct Iterator { var _position: UnsafePointer<Element>?, _end: UnsafePointer<Element>? }
+  typealias Index = Int
+}
 struct UnsafeMutableBufferPointer<Element> {
   let _position: UnsafeMutablePointer<Element>?, count: Int
+  typealias Index = Int
+  typealias Iterator = UnsafeBufferPointer<Element>.Iterator
 }
 struct Unmanaged<Instance> { unowned(unsafe) var _value: Instance }
 
@@ -135,3 +141,83 @@ struct _DependenceToken {}
 class __ContiguousArrayStorageBase { var countAndCapacity: _ArrayBody }
 class _ContiguousArrayStorage<Element>: __ContiguousArrayStorageBase {}
 class __EmptyArrayStorage: __ContiguousArrayStorageBase {}
+struct ArraySlice<Element> {
+  var _buffer: _SliceBuffer<Element>
+  typealias Index = Int
+  typealias Iterator = IndexingIterator<ArraySlice<Element>>
+}
+struct _SliceBuffer<Element> {
+  var owner: AnyObject, subscriptBaseAddress: UnsafeMutablePointer<Element>
+  var startIndex: Int, endIndexAndFlags: UInt
+}
+struct _UnsafePartiallyInitializedContiguousArrayBuffer<Element> {
+  var result: _ContiguousArrayBuffer<Element>, p: UnsafeMutablePointer<Element>
+  var remainingCapacity: Int
+}
+struct CollectionOfOne<Element> {
+  var _element: Element
+  struct Iterator { var _elements: Element? }
+  typealias Index = Int
+}
+struct EmptyCollection<Element> {
+  struct Iterator {}
+  typealias Index = Int
+}
+struct Repeated<Element> {
+  let count: Int, repeatedValue: Element
+  typealias Index = Int
+  typealias Iterator = IndexingIterator<Repeated<Element>>
+}
+struct Slice<Base> {
+  var _startIndex: Base.Index, _endIndex: Base.Index, _base: Base
+  typealias Index = Base.Index
+  typealias Element = Base.Element
+  typealias Iterator = IndexingIterator<Slice<Base>>
+}
+struct DefaultIndices<Elements> {
+  var _elements: Elements, _startIndex: Elements.Index, _endIndex: Elements.Index
+  typealias Index = Elements.Index
+  typealias Element = Elements.Index
+  typealias Iterator = IndexingIterator<DefaultIndices<Elements>>
+}
+struct FlattenSequence<Base> {
+  var _base: Base
+  struct Iterator { var _base: Base.Iterator, _inner: Base.Element.Iterator? }
+  struct Index { let _outer: Base.Index, _inner: Base.Element.Index? }
+  typealias Element = Base.Element.Element
+}
+struct LazySequence<Base> {
+  var _base: Base
+  typealias Index = Base.Index
+  typealias Element = Base.Element
+  typealias Iterator = Base.Iterator
+}
+struct LazyMapSequence<Base, Element> {
+  var _base: Base, _transform: (Base.Element) -> Element
+  struct Iterator { var _base: Base.Iterator, _transform: (Base.Element) -> Element }
+  typealias Index = Base.Index
+}
+struct LazyFilterSequence<Base> {
+  var _base: Base, _predicate: (Base.Element) -> Bool
+  struct Iterator { var _base: Base.Iterator, _predicate: (Base.Element) -> Bool }
+  typealias Index = Base.Index
+  typealias Element = Base.Element
+}
+struct PrefixSequence<Base> {
+  var _base: Base, _maxLength: Int
+  struct Iterator { var _base: Base.Iterator, _remaining: Int }
+  typealias Element = Base.Element
+}
+struct DropFirstSequence<Base> {
+  let _base: Base, _limit: Int
+  typealias Element = Base.Element
+  typealias Iterator = Base.Iterator
+}
+struct UnfoldSequence<Element, State> {
+  var _state: State, _next: (inout State) -> Element?, _done: Bool
+  typealias Iterator = UnfoldSequence<Element, State>
+}
+struct UnsafeRawBufferPointer { let _position: UnsafeRawPointer?, _end: UnsafeRawPointer? }
+struct UnsafeMutableRawBufferPointer {
+  let _position: UnsafeMutableRawPointer?, _end: UnsafeMutableRawPointer?
+}

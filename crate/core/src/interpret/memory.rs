@@ -245,9 +245,12 @@ impl Memory {
         Ok(())
     }
 
+    pub fn load_word(&self, address: u64) -> Outcome<u64> {
+        self.cells(address, 1)?[0].ok_or_else(uninitialized)
+    }
+
     pub fn load_all(&self, address: u64, len: usize) -> Outcome<Vec<u64>> {
-        let mut words = alloc::vec![0; len];
-        self.load(address, &mut words).map(|()| words)
+        self.cells(address, len)?.iter().map(|cell| cell.ok_or_else(uninitialized)).collect()
     }
 
     #[inline]

@@ -24,7 +24,7 @@ use alloc::vec::Vec;
 pub use calls::{Answer, Call, Signature, Trap};
 pub use check::AnswerCheck;
 pub use entry::{display_name, find_entry};
-pub use runtime::{Runtime, unescape};
+pub use runtime::{ArrayFunction, Runtime, unescape};
 pub use scalar::ScalarType;
 
 use self::{

@@ -2,7 +2,7 @@
 
 use alloc::string::String;
 
-use crate::builtin::Operation;
+use crate::{builtin::Operation, mangling};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Runtime {
@@ -14,9 +14,41 @@ pub enum Runtime {
     /// A place for a debugger to stop, which does nothing.
     WillThrow,
     HasMallocSize,
-    MallocSize,
-    /// Allocates an array's storage for at least so many elements.
-    AllocateArrayBuffer,
+    Array(ArrayFunction),
+}
+
+/// All but the first are the library's own specializations for elements that are references.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ArrayFunction {
+    Allocate,
+    ConsumeAndCreateNew,
+    CreateNewBuffer,
+    Reserve,
+    ReserveOneMore,
+    MakeUniqueForAppend,
+    Append,
+    EndMutation,
+}
+
+impl ArrayFunction {
+    fn of(symbol: &str) -> Option<Self> {
+        let owners = ["$sSa", "$ss15ContiguousArrayV", "$ss22_ContiguousArrayBufferV"];
+        let member = owners.iter().find_map(|owner| symbol.strip_prefix(owner))?;
+        if member.starts_with("28_allocateBufferUninitialized") && member.ends_with("FZ") {
+            return Some(Self::Allocate);
+        }
+        let name = mangling::swift_name(symbol.strip_suffix("yXl_Ts5")?)?;
+        Some(match name.split(['.', '(']).nth(1)? {
+            "_consumeAndCreateNew" => Self::ConsumeAndCreateNew,
+            "_createNewBuffer" => Self::CreateNewBuffer,
+            "reserveCapacity" | "_reserveCapacityImpl" => Self::Reserve,
+            "_reserveCapacityAssumingUniqueBuffer" => Self::ReserveOneMore,
+            "_makeUniqueAndReserveCapacityIfNotUnique" => Self::MakeUniqueForAppend,
+            "_appendElementAssumeUniqueAndCapacity" => Self::Append,
+            "_endMutation" => Self::EndMutation,
+            _ => return None,
+        })
+    }
 }
 
 impl Runtime {
@@ -35,12 +67,9 @@ impl Runtime {
                 Self::WillThrow
             }
             "_swift_stdlib_has_malloc_size" => Self::HasMallocSize,
-            "_swift_stdlib_malloc_size" => Self::MallocSize,
-            "$sSa28_allocateBufferUninitialized15minimumCapacitys016_ContiguousArrayB0VyxGSi_tFZ" => {
-                Self::AllocateArrayBuffer
-            }
             "abort" => Self::Fatal,
             _ if FATAL.iter().any(|prefix| symbol.starts_with(prefix)) => Self::Fatal,
+            _ if symbol.starts_with('$') => Self::Array(ArrayFunction::of(symbol)?),
             _ => Self::Math(Operation::of_c_function(symbol)?),
         })
     }

@@ -67,7 +67,7 @@ impl Machine<'_, '_> {
             }
 
             Action::AllocateArray { to, ref blueprint, count } => {
-                self.allocate(to, blueprint, self.get(count))?
+                self.allocate(blueprint, self.get(count)).map(|it| self.set(to, it))?
             }
             Action::AllocateDynamic { to, metatype, ref tail } => {
                 let (class, span) =
@@ -75,13 +75,13 @@ impl Machine<'_, '_> {
                 let (element, count) = tail.clone().unzip();
                 let blueprint =
                     self.program.object_blueprint(class, element, span).map_err(refusal)?;
-                self.allocate(to, &blueprint, count.map_or(0, |count| self.get(count)))?;
+                self.allocate(&blueprint, count.map_or(0, |count| self.get(count)))
+                    .map(|it| self.set(to, it))?;
             }
             Action::AllocateRaw { to, bytes } => {
                 let (kind, span) =
                     (Kind::Raw { bytes: self.get(bytes) }, self.span_of(self.frame()));
                 self.allocate(
-                    to,
                     &Rc::new(Blueprint {
                         kind,
                         ty: Type::UNKNOWN,
@@ -90,7 +90,8 @@ impl Machine<'_, '_> {
                         span,
                     }),
                     0,
-                )?;
+                )
+                .map(|it| self.set(to, it))?;
             }
             Action::BeginDying { object } => self.memory.get_mut(self.get(object))?.is_dying = true,
             Action::FreeIfLive { address } => self.free_if_live(self.get(address))?,
@@ -226,10 +227,9 @@ impl Machine<'_, '_> {
         }
     }
 
-    pub(super) fn allocate(&mut self, to: Reg, blueprint: &Rc<Blueprint>, count: u64) -> Outcome {
+    pub(super) fn allocate(&mut self, blueprint: &Rc<Blueprint>, count: u64) -> Outcome<u64> {
         let address = self.memory.allocate(blueprint, count)?;
-        self.set(to, address);
-        self.charge(self.memory.get(address)?.cells.len() / 4)
+        self.charge(self.memory.get(address)?.cells.len() / 4).map(|()| address)
     }
 
     fn free_partial(&mut self, object: u64, metatype: u64) -> Outcome {
@@ -244,7 +244,7 @@ impl Machine<'_, '_> {
     }
 
     fn unshare(&mut self, address: u64) -> Outcome {
-        let shared = self.memory.load_all(address, 1)?[0];
+        let shared = self.memory.load_word(address)?;
         if fast::release_unless_last(&mut self.memory, shared)? {
             let blueprint = Rc::clone(&self.memory.get(shared)?.blueprint);
             let layout =

@@ -103,8 +103,7 @@ impl Machine<'_, '_> {
                 self.words.push(address);
             }
         }
-        let mut callee = [0];
-        self.memory.load(context, &mut callee).map(|()| callee[0])
+        self.memory.load_word(context)
     }
 
     /// Pushes a frame whose arguments are `self.words`.

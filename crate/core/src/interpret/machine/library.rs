@@ -30,33 +30,17 @@ impl Machine<'_, '_> {
         type_arguments: &[Type],
         results: Regs,
     ) -> Outcome {
-        match (runtime, type_arguments, &self.words[..]) {
-            (Runtime::Math(operation), _, words) => {
-                self.evaluate(
-                    operation,
-                    results,
-                    &Vec::from_iter(words.iter().map(|&it| u128::from(it))),
-                )?;
+        match runtime {
+            Runtime::Math(operation) => {
+                let operands = Vec::from_iter(self.words.iter().map(|&word| u128::from(word)));
+                self.evaluate(operation, results, &operands)?;
             }
-            (Runtime::Fatal, ..) => return Err(trap(self.fatal_error(function))),
-            (Runtime::WillThrow, ..) => {}
+            Runtime::Fatal => return Err(trap(self.fatal_error(function))),
+            Runtime::WillThrow => {}
             // Swift then takes an array's capacity to be what it asked for.
-            (Runtime::HasMallocSize, ..) => self.set_all(results, &[0]),
-            (Runtime::AllocateArrayBuffer, &[element], &[capacity, ..]) if results.len == 1 => {
-                let class = self.program.library_type("_ContiguousArrayStorage", &[element]);
-                let element =
-                    self.program.layouts.of(self.program.cx.lowered(element)).map_err(refusal)?;
-                let blueprint = self
-                    .program
-                    .object_blueprint(class, Some(element), self.span_of(self.frame()))
-                    .map_err(refusal)?;
-                self.allocate(results.start, &blueprint, capacity)?;
-                self.memory.store(self.get(results.start), &[0, capacity << 1])?;
-            }
-            (Runtime::MallocSize | Runtime::AllocateArrayBuffer, ..) => {
-                return Err(refusal(
-                    "this call of Swift's runtime has a form that is not supported",
-                ));
+            Runtime::HasMallocSize => self.set_all(results, &[0]),
+            Runtime::Array(function) => {
+                self.call_array_function(function, type_arguments, results)?
             }
         }
         Ok(())

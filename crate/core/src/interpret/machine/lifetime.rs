@@ -201,7 +201,7 @@ impl Machine<'_, '_> {
         if let Some(element) = &blueprint.element {
             let count = match blueprint.kind {
                 Kind::Object(_) if self.program.is_array_storage(blueprint.ty) => {
-                    self.memory.load_all(reference, 1)?[0]
+                    self.memory.load_word(reference)?
                 }
                 Kind::Object(_) => 0,
                 _ => 1,

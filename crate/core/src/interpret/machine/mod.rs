@@ -3,6 +3,7 @@
 
 mod access;
 mod actions;
+mod arrays;
 mod calls;
 mod casts;
 mod fast;

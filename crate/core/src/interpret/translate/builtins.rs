@@ -18,7 +18,7 @@ use crate::{
 impl Translator<'_, '_> {
     pub(super) fn builtin(&mut self, inst: InstRef<'_>) -> Translated {
         let name = inst.string().map_or("", |name| self.cx.text(name));
-        match Builtin::decode(name) {
+        match inst.builtin(self.cx) {
             Some(Builtin::Scalar(operation))
                 if only_renames(operation) && !inst.operands().is_empty() =>
             {
@@ -27,7 +27,9 @@ impl Translator<'_, '_> {
             Some(Builtin::Scalar(operation)) => self.lanes(inst, operation, 1),
             Some(Builtin::Vector { lanes, operation }) => self.lanes(inst, operation, lanes.into()),
             Some(Builtin::Intrinsic(intrinsic)) => self.intrinsic(inst, intrinsic),
-            None => Err(format!("the interpreter does not know the builtin `{name}`")),
+            None => {
+                Err(format!("the interpreter does not know the builtin `{name}` on these operands"))
+            }
         }
     }
 
@@ -48,7 +50,7 @@ impl Translator<'_, '_> {
             self.regs(inst.result())?,
             cells(operation.to) + usize::from(operation.op.reports_overflow()),
         );
-        if inst.operands().len() < types.len()
+        if operands.is_empty()
             || result.len as usize != lanes * result_len
             || lanes > 1 && operation.op.reports_overflow()
         {

@@ -38,6 +38,10 @@ impl<'m> Translator<'_, 'm> {
             }
             GlobalAddr | GlobalValue => self.global(inst)?,
 
+            Load if let Some(source) = self.punned_source(inst.operand(0)) => {
+                let value = self.load(source, false)?;
+                self.bit_cast(value, inst.result())?;
+            }
             Load | LoadBorrow => {
                 let value = self.load(inst.operand(0), inst.has(Flag::Take))?;
                 self.own(inst.result(), value.regs)?;
@@ -114,6 +118,7 @@ impl<'m> Translator<'_, 'm> {
                 let pointer = self.operand(inst, 0)?;
                 self.address_from(pointer, place);
             }
+            UncheckedAddrCast if self.punned_source(inst.result()).is_some() => {}
             UncheckedAddrCast => {
                 self.forward(inst)?;
                 let place = self.addressed(inst.result())?;
@@ -124,6 +129,20 @@ impl<'m> Translator<'_, 'm> {
             _ => return self.object(inst),
         }
         Ok(())
+    }
+
+    /// The operand of an `unchecked_addr_cast` that is only loaded from, as in `unsafeBitCast`.
+    /// Casting the value instead works for more types.
+    fn punned_source(&self, address: Value) -> Option<Value> {
+        let cast =
+            self.function.defining_inst(address).filter(|it| it.is(Opcode::UncheckedAddrCast))?;
+        let is_direct = self
+            .function
+            .defining_inst(cast.operand(0))
+            .is_some_and(|it| it.is(Opcode::AllocStack));
+        let is_trivial = self.cx.is_trivial(self.ty(address)) == Some(true);
+        (is_direct && is_trivial && self.function.users(address).all(|user| user.is(Opcode::Load)))
+            .then(|| cast.operand(0))
     }
 
     pub(super) fn address_from(&mut self, pointer: Reg, place: Addressed) {

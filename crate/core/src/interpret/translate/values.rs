@@ -68,7 +68,8 @@ impl<'m> Translator<'_, 'm> {
             | ProjectExistentialBox
             | VectorBaseAddr => self.forward(inst),
             UncheckedTrivialBitCast | UncheckedBitwiseCast | UncheckedValueCast => {
-                self.bit_cast(inst)
+                let from = self.typed(inst.operand(0))?;
+                self.bit_cast(from, inst.result())
             }
 
             IntegerLiteral | FloatLiteral => self.number(inst),
@@ -195,10 +196,10 @@ impl<'m> Translator<'_, 'm> {
         Ok(())
     }
 
-    fn bit_cast(&mut self, inst: InstRef<'_>) -> Translated {
-        let (from, layout) = (self.typed(inst.operand(0))?, self.layout(inst.result())?);
+    pub(super) fn bit_cast(&mut self, from: Typed, result: Value) -> Translated {
+        let layout = self.layout(result)?;
         if layout.can_view(&from.layout.cells) {
-            return self.alias(inst.result(), from.regs.part(0, layout.len()));
+            return self.alias(result, from.regs.part(0, layout.len()));
         }
         let is_plain = |cell: &Cell| matches!(cell, Cell::Bits { .. });
         if layout.native.size > from.layout.native.size
@@ -207,7 +208,7 @@ impl<'m> Translator<'_, 'm> {
             let [from, to] = [from.layout.ty, layout.ty].map(|ty| self.cx.type_text(ty));
             return Err(format!("the bits of `{from}` cannot be read as `{to}`"));
         }
-        let to = self.typed(inst.result())?;
+        let to = self.typed(result)?;
         self.act(Action::Repack { to, from });
         Ok(())
     }
