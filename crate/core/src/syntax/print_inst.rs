@@ -48,7 +48,7 @@ impl<'f> Parts<'f> {
                 (Slot::SilType, Some(Imm::Type(_)))
                 | (Slot::String, Some(Imm::String(_)))
                 | (Slot::Word, Some(Imm::Word(_)))
-                | (Slot::Integer, Some(Imm::Int(_)))
+                | (Slot::Integer, Some(Imm::Int(_) | Imm::BigInt(_)))
                 | (Slot::Member, Some(Imm::Member(_)))
                 | (Slot::Generics, Some(Imm::Text(_))) => true,
                 (Slot::SwiftType, Some(Imm::Type(ty))) => !ty.is_unknown(),

@@ -4,6 +4,8 @@
 
 mod index;
 mod matching;
+#[cfg(test)]
+mod tests;
 
 use std::{cell::RefCell, rc::Rc};
 

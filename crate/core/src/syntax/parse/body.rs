@@ -107,17 +107,17 @@ impl<'s> Parser<'s, '_> {
         if is_whole { function } else { declaration }
     }
 
-    /// A guess, good for text as swiftc lays it out, so that the arenas need not grow.
+    /// A guess at the number of instructions, so that the arenas need not grow.
     fn lines_in_body(&self) -> usize {
-        let rest = self.cursor.rest().as_bytes();
-        let is_inside = |&at: &usize| !matches!(rest.get(at + 1), Some(b'}' | b's'));
-        let is_indented = |&at: &usize| rest[at..].starts_with(b"\n    ");
-        memchr::memchr_iter(b'\n', rest).take_while(|at| is_inside(at) && !is_indented(at)).count()
+        let after_line =
+            |text: &&'s str| Some(text[memchr::memchr(b'\n', text.as_bytes())?..].trim_start());
+        let lines = core::iter::successors(Some(self.cursor.rest()), after_line);
+        lines.take_while(|line| !line.starts_with('}') && !line.starts_with("sil ")).count()
     }
 
     fn statements(&mut self) -> Vec<Diagnostic> {
         let mut errors = Vec::new();
-        while !self.cursor.eat(b'}') {
+        while errors.len() < limits::DIAGNOSTICS && !self.cursor.eat(b'}') {
             if self.cursor.is_done() || self.cursor.peek() == b's' && self.at_sil_item() {
                 errors.extend(
                     self.cursor.expected::<()>("the function's closing `}`").err().map(|it| *it),
@@ -127,7 +127,7 @@ impl<'s> Parser<'s, '_> {
             let start = self.cursor;
             let outer_scope = self.generic_scope.len();
             if let Err(error) = if self.at_label() { self.label() } else { self.instruction() } {
-                errors.extend((errors.len() < limits::DIAGNOSTICS).then_some(*error));
+                errors.push(*error);
                 self.generic_scope.truncate(outer_scope);
                 self.cursor = start;
                 self.cursor.skip_line();

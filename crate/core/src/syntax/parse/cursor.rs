@@ -105,6 +105,20 @@ impl<'s> Cursor<'s> {
         }
     }
 
+    /// The start of a `/*` that has swallowed the rest of the text.
+    pub fn unclosed_comment(&self) -> Option<Span> {
+        let tail = self.gap().rsplit("*/").next().filter(|_| self.is_done())?;
+        let mut at = self.at - tail.len();
+        for line in tail.split_inclusive('\n') {
+            let code = line.trim_start();
+            at += line.len();
+            if code.starts_with("/*") {
+                return Some(Span::new(at - code.len()..at - code.len() + 2));
+            }
+        }
+        None
+    }
+
     fn line_length(&self) -> usize {
         let rest = &self.text.as_bytes()[self.at..];
         memchr::memchr(b'\n', rest).unwrap_or(rest.len())

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     Symbol,
-    ir::{Draft, Imm, Member, SourceLoc},
+    ir::{Draft, Imm, Member, Opcode, SourceLoc},
     limits,
     syntax::template::{BLOCK_MARK, OPERAND_MARK, Slot},
 };
@@ -24,6 +24,10 @@ impl Parser<'_, '_> {
                 Imm::Type(if is_sil { self.sil_type()? } else { self.remembered_type()? })
             }
             Slot::Integer | Slot::Bits => self.integer()?,
+            Slot::String if draft.opcode == Opcode::CondFail => {
+                let message = self.cursor.string()?;
+                Imm::String(self.tidy_symbol(message))
+            }
             Slot::String => Imm::String(cx.symbol(self.cursor.string()?)),
             Slot::Word if self.cursor.peek() == b'@' => {
                 Imm::Word(cx.symbol(self.cursor.marked_word()))

@@ -29,6 +29,9 @@ impl<'s> Parser<'s, '_> {
             }
             self.generic_scope.truncate(0);
         }
+        if let Some(opening) = self.cursor.unclosed_comment() {
+            self.report(Diagnostic::error(opening, "this comment is never closed"));
+        }
     }
 
     pub(super) fn at_sil_item(&self) -> bool {
@@ -60,6 +63,9 @@ impl<'s> Parser<'s, '_> {
         }
 
         self.has_sil = true;
+        if !start.is_on_new_line() {
+            return start.expected("a new line");
+        }
         let item = match self.cursor.word("a keyword")? {
             "sil" => return self.function(start.gap()),
             "sil_stage" => return self.stage(),
