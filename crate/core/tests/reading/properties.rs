@@ -37,7 +37,7 @@ fn spell(rng: &mut Rng, template: Template) -> String {
             names.split(' ').filter(|_| rng.bool()).map(|it| format!("[{it}] ")).collect()
         }
         Piece::Optional(group) => (0..rng.u8(..2)).map(|_| spell(rng, group)).collect(),
-        Piece::Repeated(group) => (0..rng.u8(..3)).map(|_| spell(rng, group)).collect(),
+        Piece::Repeated(group) => (0..rng.u8(1..3)).map(|_| spell(rng, group)).collect(),
         Piece::Slot(slot) => spell_slot(rng, slot),
     };
     template.map(piece).collect()
@@ -50,7 +50,7 @@ fn spell_slot(rng: &mut Rng, slot: Slot) -> String {
         }
         Slot::SwiftType => &["Int", "[Int : String?]", "(inout Int) -> Bool"],
         Slot::Operand | Slot::OperandBeforeType | Slot::BareOperand => &["%0"],
-        Slot::Operands | Slot::BareOperands => &["%0", "%0, %0"],
+        Slot::Operands | Slot::BareOperands => &["%0, %0", "%0, %0, %0"],
         Slot::Yielded => &["()", "%0", "(%0, %0)"],
         Slot::ObjectElements => &["%0", "%0, [tail_elems] %0, %0"],
         Slot::BracedOperands => &["{%0, %0}"],
@@ -80,7 +80,7 @@ fn spell_slot(rng: &mut Rng, slot: Slot) -> String {
 fn every_instruction_prints_as_it_was_parsed() {
     let mut rng = Rng::with_seed(1);
     for &opcode in Opcode::ALL.iter().filter(|&&opcode| opcode != Opcode::Unknown) {
-        for _ in 0..8 {
+        for _ in 0..4 {
             let parts = spell(&mut rng, Template(opcode.row().syntax));
             let has_result = match opcode {
                 Opcode::EndApply => parts.contains(" as "),

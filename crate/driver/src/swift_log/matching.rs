@@ -5,7 +5,10 @@
 //! Matches spread from each anchor to its operands and neighbours. The rounds that follow ask for
 //! less and less likeness.
 
-use std::hash::{BuildHasher, Hash};
+use std::{
+    collections::VecDeque,
+    hash::{BuildHasher, Hash},
+};
 
 use hashbrown::{DefaultHashBuilder, HashMap};
 use silscope_core::ir::{Block, Def, Function, Imm, Inst, InstRef, Module, Results, Value};
@@ -87,7 +90,8 @@ impl<'a> Matching<'a> {
             fresh: Vec::new(),
         };
         if let Some((old, new)) = old.function.entry().zip(new.function.entry()) {
-            matching.pair_blocks(old, new, Likeness::Exact);
+            matching.earlier_blocks.insert(new, old);
+            matching.later_blocks.insert(old, new);
         }
         for depth in (0..3).rev() {
             matching.anchor(depth);
@@ -139,25 +143,32 @@ impl<'a> Matching<'a> {
         }
     }
 
+    /// Being an operand of a match says more than standing next to one, so operands go first.
     fn spread(&mut self, likeness: Likeness) {
         let (before, after) = (self.old.function, self.new.function);
-        while !self.fresh.is_empty() {
-            for (old, new) in std::mem::take(&mut self.fresh) {
+        let mut settled = VecDeque::new();
+        loop {
+            while let Some((old, new)) = self.fresh.pop() {
                 let (old, new) = (before.inst(old), after.inst(new));
                 for (&old, &new) in old.operands().iter().zip(new.operands()) {
                     self.try_pair(before.defining_inst(old), after.defining_inst(new), likeness);
                 }
-                self.try_pair(old.next(), new.next(), likeness);
-                self.try_pair(old.previous(), new.previous(), likeness);
-                if old.previous().or(new.previous()).is_none() {
-                    self.pair_blocks(old.block(), new.block(), likeness);
-                }
-                if likeness != Likeness::Exact {
-                    self.pair_blocks(old.block(), new.block(), likeness);
-                    for (old, new) in old.successors().zip(new.successors()) {
-                        self.pair_blocks(old.block, new.block, likeness);
-                    }
-                }
+                settled.push_back((old, new));
+            }
+            let Some((old, new)) = settled.pop_front() else { return };
+            self.try_neighbours(old, new, likeness);
+        }
+    }
+
+    fn try_neighbours(&mut self, old: InstRef<'_>, new: InstRef<'_>, likeness: Likeness) {
+        self.try_pair(old.next(), new.next(), likeness);
+        self.try_pair(old.previous(), new.previous(), likeness);
+        if likeness != Likeness::Exact || old.previous().or(new.previous()).is_none() {
+            self.pair_blocks(old.block(), new.block(), likeness);
+        }
+        if likeness != Likeness::Exact {
+            for (old, new) in old.successors().zip(new.successors()) {
+                self.pair_blocks(old.block, new.block, likeness);
             }
         }
     }

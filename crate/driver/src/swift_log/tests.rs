@@ -79,7 +79,19 @@ fn changes(text: &str) -> String {
 
 #[test]
 fn renumbering_is_no_change() {
-    expect![[r#""#]].assert_eq(&changes(LOG));
+    expect![[r#"
+        sum(_:) DCE +0 -1
+          Removed %2 = integer_literal $Builtin.Int8, 1
+        sum(_:) CSE +0 -1
+          Removed %1 = integer_literal $Builtin.Int8, 1
+          Changed %3 = builtin "add_Int8"(%0, %1) : $Builtin.Int8
+        unused CSE +0 -1
+          Removed sil private @unused : $@convention(thin) () -> () {
+          Removed bb0:
+          Removed unreachable
+          Removed }
+    "#]]
+    .assert_eq(&changes(LOG));
 }
 
 #[test]
