@@ -1,6 +1,7 @@
 //! The passes on SIL. Each keeps results, traps and the order of effects, deinits included, and
 //! logs a reason for each change and each refusal.
 
+mod address_lowering;
 mod constant_propagation;
 mod cse;
 mod dce;
@@ -24,6 +25,11 @@ pub struct Pass {
 }
 
 pub const PASSES: &[Pass] = &[
+    Pass {
+        name: "address-lowering",
+        summary: "Gives opaque values storage, and makes indirect conventions pass addresses.",
+        run: address_lowering::run,
+    },
     Pass {
         name: "mandatory-inlining",
         summary: "Replaces each call to a [transparent] function by its body.",
@@ -73,6 +79,7 @@ pub const PASSES: &[Pass] = &[
 
 /// The passes of `-O`, in order.
 pub const OPTIMIZE: &[&str] = &[
+    "address-lowering",
     "mandatory-inlining",
     // Callees shrink first, so that more of them count as small.
     "sroa",

@@ -26,15 +26,11 @@ impl Variable {
         if inst.imms().is_empty() || !describes_variable(inst.opcode()) {
             return None;
         }
-        let expression = |imm: &Imm| match imm {
-            Imm::Text(text) => cx.text(*text).strip_prefix("expr "),
-            _ => None,
-        };
-        let steps = inst.imms().iter().find_map(expression).unwrap_or("");
+        let steps = inst.imms().iter().find_map(|it| expression(cx, it)).unwrap_or("");
         let path = steps.trim_start_matches("op_deref").trim_start_matches(':');
         let is_fragment = |step: &str| !step.starts_with("op_") || step.ends_with("fragment");
         let attributes =
-            inst.imms().iter().filter(|it| expression(it).is_none()).copied().collect();
+            inst.imms().iter().filter(|it| expression(cx, it).is_none()).copied().collect();
         path.split(':').all(is_fragment).then(|| Self { attributes, path: path.into() })
     }
 
@@ -70,6 +66,22 @@ impl Variable {
 fn describes_variable(opcode: Opcode) -> bool {
     use Opcode::{AllocBox, AllocStack, DebugValue, DebugValueAddr};
     matches!(opcode, DebugValue | DebugValueAddr | AllocStack | AllocBox)
+}
+
+/// For a `debug_value` whose operand has become the address of what it was.
+pub fn describe_through_address(cx: &Context, draft: &mut Draft) {
+    let position = draft.imms.iter().position(|imm| expression(cx, imm).is_some());
+    let steps = position.and_then(|it| expression(cx, &draft.imms.remove(it)));
+    let text =
+        steps.map_or_else(|| "expr op_deref".into(), |steps| format!("expr op_deref:{steps}"));
+    draft.imms.push(Imm::Text(cx.symbol(&text)));
+}
+
+fn expression<'cx>(cx: &'cx Context, imm: &Imm) -> Option<&'cx str> {
+    match imm {
+        Imm::Text(text) => cx.text(*text).strip_prefix("expr "),
+        _ => None,
+    }
 }
 
 /// A callee's parameter is a plain variable in its caller, so it loses its `argno`.

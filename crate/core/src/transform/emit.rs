@@ -28,6 +28,10 @@ impl Editor<'_> {
     pub fn emit(&mut self, at: Position, mut draft: Draft) -> Emitted {
         use Opcode::*;
         let Some(&first) = draft.operands.first() else { return self.emit_as_is(at, draft) };
+        // A type argument may be the very class that a generic value is cast to.
+        if draft.opcode == Upcast && draft.result_types[..] == [self.ty(first)] {
+            return smallvec![first];
+        }
         let is_counted = self.is_counted(self.ty(first));
         if self.is_ossa && is_counted && draft.forwarding.is_none() {
             return self.emit_as_is(at, draft);

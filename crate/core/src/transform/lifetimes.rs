@@ -9,9 +9,10 @@ use crate::{
     Context,
     analysis::Liveness,
     ir::{
-        Block, Draft, Editor, Function, Inst, Opcode, OperandOwnership, Ownership, Position, Takes,
-        Value,
+        Block, Draft, Editor, Flag, Function, Inst, Opcode, OperandOwnership, Ownership, Position,
+        Takes, Use, Value,
     },
+    types::Type,
 };
 
 /// [`Editor::replace_uses`], also where `new` has no ownership and `old` has, as when `nil` takes
@@ -51,8 +52,8 @@ fn forwarding_users(function: &Function, value: Value) -> impl Iterator<Item = I
     })
 }
 
-/// Destroys an owned value after its last use on each path that does not consume it, dead ends
-/// apart.
+/// Destroys an owned value, or ends a borrow, after its last use on each path that does not do so
+/// already. It leaves `dead_ends` alone.
 pub fn complete_lifetime(
     editor: &mut Editor<'_>,
     value: Value,
@@ -60,21 +61,23 @@ pub fn complete_lifetime(
     dead_ends: &EntitySet<Block>,
 ) {
     let Some(home) = editor.defining_block(value) else { return };
-    if editor.ownership(value) != Ownership::Owned {
-        return;
-    }
+    let end = match editor.ownership(value) {
+        Ownership::Owned => Opcode::DestroyValue,
+        Ownership::Guaranteed if editor.opens_borrow_scope(value) => Opcode::EndBorrow,
+        _ => return,
+    };
     let cx = editor.context();
-    let users = users_through_borrows(&cx, editor, value);
+    let users = dependent_users(&cx, editor, value);
     liveness.find_for_value(editor, value, &users);
-    let consumes = |user: &Inst| editor.inst(*user).consumed_operands(&cx).any(|it| it == value);
-    let consumed_in: HashSet<Block> =
-        users.iter().filter(|it| consumes(it)).map(|&user| editor.inst(user).block()).collect();
+    let ends = |at: &Use| editor.inst(at.user).operand_ownership(&cx, at.index).ends_lifetime();
+    let ended_in: HashSet<Block> =
+        editor.uses(value).filter(ends).map(|at| editor.inst(at.user).block()).collect();
     let needing: HashSet<Inst> =
         users.into_iter().chain(editor.defining_inst(value).map(|it| it.id)).collect();
 
     let mut leaks = Vec::new();
     for &block in liveness.live_in().iter().chain([&home]) {
-        if consumed_in.contains(&block) || dead_ends.contains(block) {
+        if ended_in.contains(&block) || dead_ends.contains(block) {
             continue;
         }
         let last = editor.insts_backwards(block).find(|inst| needing.contains(&inst.id));
@@ -86,23 +89,34 @@ pub fn complete_lifetime(
         }
     }
     for at in leaks {
-        editor.insert(at, Draft::unary(Opcode::DestroyValue, value));
+        editor.insert(at, Draft::unary(end, value));
     }
 }
 
-/// The instructions that need a value alive: its users, and those that end its borrows.
-fn users_through_borrows(cx: &Context, function: &Function, value: Value) -> Vec<Inst> {
-    let mut users = Vec::new();
-    for at in function.uses(value) {
-        let user = function.inst(at.user);
-        match user.operand_ownership(cx, at.index) {
-            OperandOwnership::Mention => continue,
-            OperandOwnership::Borrow | OperandOwnership::Interior => {
-                users.extend(user.results().flat_map(|it| function.uses(it)).map(|it| it.user));
+/// The instructions that need a value alive: its users, and those of what borrows it or points
+/// into it.
+fn dependent_users(cx: &Context, function: &Function, root: Value) -> Vec<Inst> {
+    use OperandOwnership::{Borrow, ForwardGuaranteed, Interior};
+    let (mut users, mut pending) = (Vec::new(), Vec::from([root]));
+    let mut seen: HashSet<Value> = HashSet::new();
+    while let Some(value) = pending.pop() {
+        for at in function.uses(value) {
+            let user = function.inst(at.user);
+            users.push(user.id);
+            let takes = user.operand_ownership(cx, at.index);
+            if matches!(takes, Borrow | Interior | ForwardGuaranteed)
+                || function.ty(value).is_address()
+            {
+                let params = user.successors().flat_map(|edge| function.params(edge.block));
+                let depends = |&it: &Value| {
+                    let ty = function.ty(it);
+                    let is_scope = ty == Type::TOKEN || user.has(Flag::OnStack);
+                    is_scope || ty.is_address() || function.ownership(it) == Ownership::Guaranteed
+                };
+                let derived = user.results().chain(params.copied()).filter(depends);
+                pending.extend(derived.filter(|&it| seen.insert(it)));
             }
-            _ => {}
         }
-        users.push(user.id);
     }
     users
 }

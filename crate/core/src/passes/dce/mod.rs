@@ -160,7 +160,7 @@ fn ended_param(cx: &Context, function: &Function, block: Block) -> Option<(usize
         function.opens_borrow_scope(param)
             && wrapper.map_or_else(
                 || only(param, Opcode::EndBorrow),
-                |it| only(param, Opcode::Borrowed) && only(it, Opcode::EndBorrow),
+                |it| function.uses(param).count() == 1 && only(it, Opcode::EndBorrow),
             )
     };
     // An inner borrow names the outer one, so it goes first.

@@ -30,13 +30,17 @@ pub struct Summary {
 impl Summary {
     pub(super) fn of(cx: &Context, callee: &Function) -> Self {
         let mut summary = Self::default();
+        let last =
+            callee.entry().and_then(|entry| callee.params(entry).last()).map(|&it| callee.ty(it));
+        let has_self =
+            last.is_some_and(|ty| cx.is_reference(cx.metatype_instance(ty).unwrap_or(ty)));
         for inst in callee.all_insts().filter(|inst| !inst.opcode().is_debug()) {
             summary.size += 1;
             summary.comes_back |= is_exit(inst);
             summary.names_borrow_scopes |= inst.is(Opcode::Borrowed);
             summary.needs_ownership |= needs_ownership(inst);
             summary.looks_up_witnesses |= inst.is(Opcode::WitnessMethod);
-            summary.obstacle = summary.obstacle.or_else(|| obstacle(cx, inst));
+            summary.obstacle = summary.obstacle.or_else(|| obstacle(cx, inst, has_self));
         }
         if let Some(entry) =
             callee.entry().filter(|_| callee.signature(cx).is_some_and(|it| it.is_coroutine()))
@@ -53,12 +57,9 @@ impl Summary {
     }
 }
 
-fn obstacle(cx: &Context, inst: InstRef<'_>) -> Option<&'static str> {
+fn obstacle(cx: &Context, inst: InstRef<'_>, has_self: bool) -> Option<&'static str> {
     use Opcode::*;
-    let names_self = |ty: Type| {
-        let instance = cx.metatype_instance(ty).unwrap_or(ty);
-        matches!(cx.kind(instance), TypeKind::Prefixed(prefix, _) if prefix.name == Symbol::DYNAMIC_SELF)
-    };
+    let names_self = |ty: Type| cx.type_text(ty.object()).contains("@dynamic_self");
     let types = inst.results().map(|result| inst.function.ty(result));
     match inst.opcode() {
         Unknown => Some("its body has an instruction that silscope does not know"),
@@ -67,7 +68,7 @@ fn obstacle(cx: &Context, inst: InstRef<'_>) -> Option<&'static str> {
         MarkUninitialized if !inst.has(Flag::Var) => {
             Some("it is an initializer that has yet to be checked")
         }
-        _ if types.chain(inst.type_arguments()).any(names_self) => {
+        _ if has_self && types.chain(inst.type_arguments()).any(names_self) => {
             Some("its body uses `Self`, which only its own arguments tell")
         }
         _ => None,
