@@ -172,7 +172,9 @@ impl Context {
             let mut direct = self.decls.added_conformances(path);
             direct.extend(self.decls.nominal(path).iter().flat_map(|it| &it.inherits));
             for member in direct.into_iter().flat_map(|it| self.composed(self.canonical(it))) {
-                found.extend(self.path(member).filter(|path| !found.contains(path)));
+                // The standard library spells `AnyObject` as a builtin.
+                let path = self.path(member).or(self.builtin_type(member).map(|_| member));
+                found.extend(path.filter(|path| !found.contains(path)));
             }
         }
         found.split_off(found.len().min(1))

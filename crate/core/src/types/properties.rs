@@ -111,8 +111,10 @@ impl Context {
 
     fn requires_class(&self, bound: Type) -> bool {
         let any_object = self.named_type(Symbol::ANY_OBJECT, &[]);
-        let is_class =
-            |ty: Type| ty == any_object || self.nominal(ty).is_some_and(Nominal::is_class);
+        let is_class = |ty: Type| {
+            [any_object, self.canonical(any_object)].contains(&ty)
+                || self.nominal(ty).is_some_and(Nominal::is_class)
+        };
         is_class(bound)
             || self.is_existential(bound) && self.supertypes(bound).into_iter().any(is_class)
     }
