@@ -174,7 +174,13 @@ impl<'m> Writer<'m> {
         let (inst, function) = (parts.inst, parts.inst.function);
         let all = usize::MAX;
         match slot {
-            Slot::Operand | Slot::OperandBeforeType => self.typed(function, parts.take_operands(1)),
+            Slot::Operand => self.typed(function, parts.take_operands(1)),
+            Slot::OperandBeforeType => {
+                let operand = parts.take_operands(1).iter();
+                operand.fold(self, |this, &value| {
+                    this.value(function, value).annotation(function.ty(value))
+                })
+            }
             Slot::BareOperand => self.bare(function, parts.take_operands(1)),
             Slot::Operands if self.is_labelled_tuple(inst) => {
                 self.bare(function, parts.take_operands(all))
@@ -247,11 +253,15 @@ impl<'m> Writer<'m> {
             self.text(if index == 0 { "" } else { ", " }).value(function, value);
             let needs_type = self.dialect == Dialect::Typed
                 || function.defining_block(value).is_none_or(|it| self.blocks_ahead.contains(it));
-            if needs_type && !self.cx.has_unknown(function.ty(value)) {
-                self.text(" : ").sil_type(function.ty(value));
+            if needs_type {
+                self.annotation(function.ty(value));
             }
         }
         self
+    }
+
+    fn annotation(&mut self, ty: Type) -> &mut Self {
+        if self.cx.has_unknown(ty) { self } else { self.text(" : ").sil_type(ty) }
     }
 
     fn is_labelled_tuple(&self, inst: InstRef<'_>) -> bool {

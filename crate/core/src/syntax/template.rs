@@ -8,7 +8,7 @@
 pub enum Slot {
     /// `%`: an operand, which the typed dialect follows with its type.
     Operand,
-    /// `!`: the same, where the syntax goes on with `: $T` anyway.
+    /// `!`: an operand that another `: $T` follows. `sil-opt` needs its type in any dialect.
     OperandBeforeType,
     /// `^`: an operand that never has its type.
     BareOperand,

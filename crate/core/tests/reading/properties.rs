@@ -49,7 +49,8 @@ fn spell_slot(rng: &mut Rng, slot: Slot) -> String {
             return format!("${}", random_type(rng, 2));
         }
         Slot::SwiftType => &["Int", "[Int : String?]", "(inout Int) -> Bool"],
-        Slot::Operand | Slot::OperandBeforeType | Slot::BareOperand => &["%0"],
+        Slot::Operand | Slot::BareOperand => &["%0"],
+        Slot::OperandBeforeType => &["%0 : $Mystery"],
         Slot::Operands | Slot::BareOperands => &["%0, %0", "%0, %0, %0"],
         Slot::Yielded => &["()", "%0", "(%0, %0)"],
         Slot::ObjectElements => &["%0", "%0, [tail_elems] %0, %0"],
