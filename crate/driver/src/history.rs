@@ -29,6 +29,17 @@ pub trait History {
         Rc::default()
     }
 
+    /// The function just before and just after one of the rewrites of the step's story, if
+    /// those versions can be had.
+    fn around_rewrite(
+        &self,
+        _function: usize,
+        _step: usize,
+        _rewrite: usize,
+    ) -> Option<[Listing; 2]> {
+        None
+    }
+
     /// The functions that `step` changes, where all functions go through the same steps.
     fn changed_by(&self, _step: usize) -> Vec<usize> {
         Vec::new()
@@ -53,7 +64,6 @@ pub trait History {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
-#[serde(rename = "FunctionName")]
 pub struct Function {
     pub symbol: String,
     /// As Swift spells it, or else the symbol again.

@@ -2,17 +2,29 @@
 //!
 //! This crate does no I/O, and draws nothing.
 
+#[cfg_attr(not(feature = "gpu"), path = "no_device.rs")]
+pub mod device;
 pub mod diff;
 pub mod excerpt;
 pub mod history;
+pub mod ir;
 pub mod link;
 pub mod listing;
 mod names;
+pub mod pipeline;
+pub mod problem;
+pub mod reference;
+pub mod run;
+pub mod runner;
 pub mod scene;
 pub mod swift_log;
+pub mod timeline;
 pub mod view;
+pub mod viewer;
+
+pub use silscope_core::diagnostic::Diagnostic;
 
 /// The text of a file: UTF-8, unless a byte order mark says otherwise.
-pub fn decode(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
-    encoding_rs::UTF_8.decode(bytes).0
+pub fn decode(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.into_owned()
 }

@@ -39,7 +39,7 @@ impl LineId {
     const ROLES: [Role; 3] = [Role::Instruction, Role::Label, Role::Frame];
 
     /// Lines of different roles are numbered apart.
-    pub fn new(role: Role, number: u32) -> Self {
+    pub const fn new(role: Role, number: u32) -> Self {
         Self(number * 3 + role as u32)
     }
 

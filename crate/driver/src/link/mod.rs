@@ -9,7 +9,7 @@ use std::{fmt, io::Read};
 
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use flate2::{Compress, Compression, Crc, Decompress, read};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use crate::scene::Scene;
 
@@ -76,7 +76,8 @@ pub fn encode(scene: &Scene, base: &str) -> Result<String, LinkError> {
 /// comes first.
 fn pack(scene: &Scene, source: &str) -> Result<String, LinkError> {
     let settings = Scene { source: String::new(), ..scene.clone() };
-    let text = format!("{}\n{source}", to_json(&settings));
+    let text =
+        serde_json::to_string(&settings).expect("a scene holds only what JSON can") + "\n" + source;
     if text.len() > LARGEST_SCENE {
         return Err(LinkError::TooLarge);
     }
@@ -131,24 +132,16 @@ fn check_format(format: u32) -> Result<(), LinkError> {
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 struct Saved<T> {
     silscope: u32,
     scene: T,
 }
 
-/// The text of a `.silscope` file, or of a draft.
-pub fn save(scene: &Scene) -> String {
-    to_json(&Saved { silscope: FORMAT, scene })
-}
-
+/// Reads a `.silscope` file or a draft.
 pub fn restore(text: &str) -> Result<Scene, LinkError> {
     let unread = |_| LinkError::NotAScene;
     let header: Saved<serde::de::IgnoredAny> = serde_json::from_str(text).map_err(unread)?;
     check_format(header.silscope)?;
     Ok(serde_json::from_str::<Saved<Scene>>(text).map_err(unread)?.scene)
-}
-
-fn to_json(value: &impl Serialize) -> String {
-    serde_json::to_string(value).expect("a scene holds only what JSON can")
 }

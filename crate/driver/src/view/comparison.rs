@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use serde::Serialize;
 
 use super::{Spelling, Viewpoint, provenance};
@@ -17,6 +17,8 @@ use crate::{
 const CONTEXT: usize = 3;
 /// Folding fewer rows than this would hide more than it saves.
 const SHORTEST_FOLD: usize = 4;
+/// A reason is written out again after this many rows.
+const SCREENFUL: usize = 24;
 
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
@@ -39,6 +41,8 @@ pub struct Row {
     pub rewrites: Vec<usize>,
     /// The rewrite whose reason is best written on this row.
     pub explains: Option<usize>,
+    /// The rewrite that this row goes on with, whose reason is written not far above.
+    pub continues: Option<usize>,
     /// Why the step left this line alone.
     pub refusal: Option<String>,
 }
@@ -51,7 +55,7 @@ pub struct Cell {
     pub pieces: Vec<String>,
 }
 
-/// A stretch of unchanged rows.
+/// A stretch of rows that are unchanged, or no part of the rewrite on show.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
 pub struct Fold {
@@ -67,18 +71,25 @@ impl Row {
 
 impl Viewpoint<'_> {
     pub fn compare(&self, spelling: Spelling) -> Comparison {
-        let before = self.history.listing(self.function, self.base);
-        let after = self.history.listing(self.function, self.step);
+        let [before, after] = self.versions();
         let (mut rows, mut reasons) = (self.rows(&before, &after), Vec::new());
-        if before.language() == after.language() {
+        if before.language() == after.language() && self.rewrite.is_none() {
             reasons = self.attach_rewrites(&mut rows);
-            place_reasons(&mut rows, reasons.len());
+            place_reasons(&mut rows, &reasons);
         }
         self.attach_refusals(&mut rows, &after);
         if spelling == Spelling::Swift {
             use_swift_names(self.history, &mut rows);
         }
-        let folds = folds(&rows);
+        let folds = match self.rewrite.filter(|_| self.replayed.is_none()) {
+            // Without versions of its own, a rewrite is picked out of the whole step.
+            Some(index) => {
+                let story = self.history.story(self.function, self.step);
+                let lines: HashSet<LineId> = story.rewrites[index].lines.iter().copied().collect();
+                folds(&rows, |row| row.line().is_some_and(|line| lines.contains(&line)))
+            }
+            None => folds(&rows, |row| row.kind != RowKind::Same),
+        };
         Comparison { before: before.language(), after: after.language(), rows, folds, reasons }
     }
 
@@ -165,30 +176,43 @@ fn row(pair: Pair, before: &Listing, after: &Listing, pieces: Option<(Pieces, Pi
         after: cell(after, pair.after, new),
         rewrites: Vec::new(),
         explains: None,
+        continues: None,
         refusal: None,
     }
 }
 
-/// A row with one empty side has room for a reason, so each run of those tells its own. A rewrite
-/// that only changes lines in place is told at the first of them.
-fn place_reasons(rows: &mut [Row], count: usize) {
-    let mut told = vec![false; count];
+/// A row with one empty side has room for a reason, so each run of those tells or names its own. A
+/// rewrite that only changes lines in place is told at the first of them.
+fn place_reasons(rows: &mut [Row], reasons: &[String]) {
+    let mut told_at: HashMap<&str, (usize, usize)> = HashMap::new();
     let mut last = None;
-    for row in rows.iter_mut().filter(|row| row.kind != RowKind::Changed) {
+    for (index, row) in rows.iter_mut().enumerate() {
         let deciding = match row.kind {
-            RowKind::Added => row.rewrites.first().copied(),
-            _ => row.rewrites.last().copied(),
+            RowKind::Added => row.rewrites.first(),
+            RowKind::Removed | RowKind::Moved => row.rewrites.last(),
+            _ => None,
         };
-        if let Some(rewrite) = deciding.filter(|_| deciding != last) {
-            row.explains = Some(rewrite);
-            told[rewrite] = true;
+        let reason = deciding.map(|&rewrite| reasons[rewrite].as_str());
+        if let Some((&rewrite, reason)) = deciding.zip(reason).filter(|_| reason != last) {
+            match told_at.get(reason).filter(|(at, _)| index - at < SCREENFUL) {
+                Some(&(_, told)) => row.continues = Some(told),
+                None => {
+                    row.explains = Some(rewrite);
+                    told_at.insert(reason, (index, rewrite));
+                }
+            }
         }
-        last = deciding.or(last);
+        // Labels are in no rewrite, and break no run.
+        if reason.is_some() || matches!(row.kind, RowKind::Same | RowKind::Changed) {
+            last = reason;
+        }
     }
-    for row in rows.iter_mut().filter(|row| row.kind == RowKind::Changed) {
-        row.explains = row.rewrites.iter().copied().find(|&rewrite| !told[rewrite]);
+    for (index, row) in rows.iter_mut().enumerate().filter(|(_, row)| row.kind == RowKind::Changed)
+    {
+        row.explains =
+            row.rewrites.iter().copied().find(|&rewrite| !told_at.contains_key(&*reasons[rewrite]));
         if let Some(rewrite) = row.explains {
-            told[rewrite] = true;
+            told_at.insert(&reasons[rewrite], (index, rewrite));
         }
     }
 }
@@ -212,8 +236,8 @@ fn use_swift_names(history: &dyn History, rows: &mut [Row]) {
 }
 
 /// A listing without any change is there to be read, so none of it folds.
-fn folds(rows: &[Row]) -> Vec<Fold> {
-    let changes = rows.iter().enumerate().filter(|(_, row)| row.kind != RowKind::Same);
+fn folds(rows: &[Row], is_change: impl Fn(&Row) -> bool) -> Vec<Fold> {
+    let changes = rows.iter().enumerate().filter(|(_, row)| is_change(row));
     let mut folds = Vec::new();
     // The first row names the function.
     let mut start = 1;

@@ -49,8 +49,7 @@ pub struct GraphEdge {
 
 impl Viewpoint<'_> {
     pub fn graph(&self) -> Graph {
-        let before = self.history.listing(self.function, self.base);
-        let after = self.history.listing(self.function, self.step);
+        let [before, after] = self.versions();
         let mut changed = [vec![false; before.lines().len()], vec![false; after.lines().len()]];
         if before.language() == after.language() {
             for pair in Diff::new(&before, &after).rows() {

@@ -18,7 +18,7 @@ pub struct Inspection {
     pub facts: Vec<Fact>,
     pub uses: Vec<Line>,
     /// The steps at which something happened to the line, first to last.
-    pub life: Vec<Event>,
+    pub life: Vec<LifeEvent>,
     pub before: Highlights,
     pub after: Highlights,
 }
@@ -36,8 +36,7 @@ pub struct Highlights {
 
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
-#[serde(rename = "LifeEvent")]
-pub struct Event {
+pub struct LifeEvent {
     pub kind: EventKind,
     pub function: usize,
     pub step: usize,
@@ -55,6 +54,8 @@ pub enum EventKind {
     Changed,
     Became,
     Removed,
+    /// The next language has no line of its own for it.
+    Absorbed,
 }
 
 /// The lines that stand for the selected one after some step.
@@ -71,10 +72,11 @@ impl Viewpoint<'_> {
         let listing = self.history.listing(place.function, place.step);
         let index = listing.position(place.line)?;
         let generations = self.generations(place);
-        let highlights = |step| {
+        let [before, after] = self.versions();
+        let highlights = |step, listing| {
             let is_shown = |one: &&Generation| (one.function, one.step) == (self.function, step);
             let lines = generations.iter().find(is_shown).map_or(&[][..], |one| &one.lines);
-            highlights(&self.history.listing(self.function, step), lines)
+            highlights(listing, lines)
         };
         let earlier = [None].into_iter().chain(generations.iter().map(Some));
         Some(Inspection {
@@ -82,8 +84,8 @@ impl Viewpoint<'_> {
             facts: self.history.facts(place),
             uses: uses(&listing, index).into_iter().map(|at| listing.lines()[at].clone()).collect(),
             life: earlier.zip(&generations).filter_map(|(old, new)| self.event(old, new)).collect(),
-            before: highlights(self.base),
-            after: highlights(self.step),
+            before: highlights(self.base, &before),
+            after: highlights(self.step, &after),
         })
     }
 
@@ -103,18 +105,19 @@ impl Viewpoint<'_> {
         generations
     }
 
-    fn event(&self, old: Option<&Generation>, new: &Generation) -> Option<Event> {
+    fn event(&self, old: Option<&Generation>, new: &Generation) -> Option<LifeEvent> {
         let Generation { function, step, .. } = *new;
         let listing = self.history.listing(function, step);
         let kind = match old {
             None if step == 0 => EventKind::Written,
             None => EventKind::Made,
-            Some(_) if new.lines.is_empty() => EventKind::Removed,
             Some(old) => {
                 let earlier = self.history.listing(old.function, old.step);
                 let is_same_kind =
                     old.function == function && earlier.language() == listing.language();
-                if !is_same_kind || old.lines != new.lines {
+                if new.lines.is_empty() {
+                    if is_same_kind { EventKind::Removed } else { EventKind::Absorbed }
+                } else if !is_same_kind || old.lines != new.lines {
                     EventKind::Became
                 } else if is_any_changed(&earlier, &listing, &new.lines) {
                     EventKind::Changed
@@ -127,7 +130,7 @@ impl Viewpoint<'_> {
         let departed = old.filter(|old| old.function == function).map_or(&[][..], |old| &old.lines);
         let reason = departed.iter().chain(&new.lines).find_map(|&line| story.reason_for(line));
         let lines = new.lines.iter().filter_map(|&line| listing.line(line).cloned()).collect();
-        Some(Event { kind, function, step, lines, reason: reason.map(str::to_owned) })
+        Some(LifeEvent { kind, function, step, lines, reason: reason.map(str::to_owned) })
     }
 }
 

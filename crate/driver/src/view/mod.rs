@@ -6,6 +6,8 @@ mod graph;
 mod inspection;
 mod provenance;
 
+use std::rc::Rc;
+
 use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 
@@ -16,7 +18,7 @@ pub use self::{
 };
 use crate::{
     history::{History, Place, Step},
-    listing::LineId,
+    listing::{LineId, Listing},
 };
 
 /// What the user is looking at. It names things instead of counting them, so that it still points
@@ -33,6 +35,9 @@ pub struct Focus {
     /// The key of the step to compare with, if not the one just before.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub base: Option<String>,
+    /// Shows only this rewrite of the step, counted from 0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rewrite: Option<usize>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub selection: Option<Selection>,
 }
@@ -56,7 +61,17 @@ pub struct View {
     pub step: usize,
     /// The other functions that the step changes.
     pub others: Vec<usize>,
+    /// How many rewrites there are to step through.
+    pub rewrites: usize,
+    pub rewrite: Option<ShownRewrite>,
     pub comparison: Comparison,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+pub struct ShownRewrite {
+    pub index: usize,
+    pub reason: String,
 }
 
 /// How listings spell the functions that they mention.
@@ -76,6 +91,10 @@ pub struct Viewpoint<'a> {
     keys: Vec<String>,
     base: usize,
     step: usize,
+    /// The one rewrite of the step to show.
+    rewrite: Option<usize>,
+    /// The function before and after that rewrite, if the history has those versions.
+    replayed: Option<[Rc<Listing>; 2]>,
 }
 
 impl<'a> Viewpoint<'a> {
@@ -93,14 +112,29 @@ impl<'a> Viewpoint<'a> {
         viewpoint.step = step.unwrap_or(0);
         let base = viewpoint.find(focus.base.as_deref()).filter(|&base| base < viewpoint.step);
         viewpoint.base = base.unwrap_or(viewpoint.step.saturating_sub(1));
-        viewpoint.follow_survivor()
+        let mut viewpoint = viewpoint.follow_survivor();
+        if let Some(index) = focus.rewrite.filter(|&index| index < viewpoint.rewrites()) {
+            let versions = history.around_rewrite(viewpoint.function, viewpoint.step, index);
+            viewpoint.rewrite = Some(index);
+            viewpoint.replayed = versions.map(|versions| versions.map(Rc::new));
+        }
+        viewpoint
     }
 
     /// What one step does to one function.
     pub fn at(history: &'a dyn History, function: usize, step: usize) -> Self {
         let steps = history.steps(function);
         let keys = step_keys(steps.iter().map(|step| step.pass.as_str()));
-        Self { history, function, steps, keys, base: step.saturating_sub(1), step }
+        Self {
+            history,
+            function,
+            steps,
+            keys,
+            base: step.saturating_sub(1),
+            step,
+            rewrite: None,
+            replayed: None,
+        }
     }
 
     /// Steps after a function has gone, inlined or not wanted on the GPU, show one that is left.
@@ -116,16 +150,37 @@ impl<'a> Viewpoint<'a> {
         }
     }
 
+    /// The function before and after.
+    fn versions(&self) -> [Rc<Listing>; 2] {
+        match &self.replayed {
+            Some(versions) => versions.clone(),
+            None => [self.base, self.step].map(|step| self.history.listing(self.function, step)),
+        }
+    }
+
+    fn rewrites(&self) -> usize {
+        let is_one_pass = self.base + 1 == self.step
+            && self.steps[self.base].language == self.steps[self.step].language;
+        if !is_one_pass {
+            return 0;
+        }
+        self.history.story(self.function, self.step).rewrites.len()
+    }
+
     fn find(&self, key: Option<&str>) -> Option<usize> {
         self.keys.iter().position(|other| Some(other.as_str()) == key)
     }
 
     pub fn view(self, spelling: Spelling) -> View {
-        let comparison = self.compare(spelling);
-        let Self { history, function, steps, keys, base, step } = self;
+        let (comparison, rewrites) = (self.compare(spelling), self.rewrites());
+        let Self { history, function, steps, keys, base, step, rewrite, .. } = self;
+        let rewrite = rewrite.map(|index| ShownRewrite {
+            index,
+            reason: history.story(function, step).rewrites[index].reason.clone(),
+        });
         let mut others = history.changed_by(step);
         others.retain(|&other| other != function);
-        View { function, steps, keys, base, step, others, comparison }
+        View { function, steps, keys, base, step, others, rewrites, rewrite, comparison }
     }
 
     fn place(&self, selection: &Selection) -> Option<Place> {
@@ -135,7 +190,7 @@ impl<'a> Viewpoint<'a> {
     }
 }
 
-pub(crate) fn step_keys<'a>(passes: impl Iterator<Item = &'a str>) -> Vec<String> {
+fn step_keys<'a>(passes: impl Iterator<Item = &'a str>) -> Vec<String> {
     let mut runs: HashMap<&str, usize> = HashMap::new();
     passes
         .map(|pass| match *runs.entry(pass).and_modify(|count| *count += 1).or_insert(1) {

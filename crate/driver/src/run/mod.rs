@@ -1,0 +1,105 @@
+//! Runs a kernel, on an interpreter or on the GPU: a table of calls, a range, or a picture.
+
+mod agreement;
+mod check;
+mod picture;
+mod range;
+
+use silscope_core::{
+    diagnostic::Diagnostic,
+    interpret::{Answer, Call, Interpreter},
+};
+use silscope_shader as shader;
+
+pub use self::{
+    agreement::{Agreement, Comparison, SampleCheck, sample},
+    check::{CheckEach, Verdict, verdicts},
+    picture::Picture,
+    range::{Plot, Range, example_argument},
+};
+use crate::{ir::Ir, pipeline::Compilation};
+
+/// Calls that are numbered, and made when they are needed.
+pub trait Lanes {
+    fn count(&self) -> usize;
+
+    fn parameters(&self) -> usize;
+
+    /// Writes the bits of each argument.
+    fn fill(&self, lane: usize, arguments: &mut [u128]);
+
+    fn call(&self, lane: usize) -> Call {
+        let mut call = Call { arguments: vec![0; self.parameters()], ..Call::default() };
+        self.fill(lane, &mut call.arguments);
+        call
+    }
+}
+
+impl Lanes for Vec<Call> {
+    fn count(&self) -> usize {
+        self.len()
+    }
+
+    fn parameters(&self) -> usize {
+        self.first().map_or(0, |call| call.arguments.len())
+    }
+
+    fn fill(&self, lane: usize, arguments: &mut [u128]) {
+        arguments.copy_from_slice(&self[lane].arguments);
+    }
+}
+
+/// How each lane ended.
+pub trait Outcomes {
+    fn answer(&self, lane: usize) -> Answer;
+
+    /// One scalar of the lane's result, if it has a result.
+    fn bits(&self, lane: usize, result: usize) -> Option<u128>;
+}
+
+impl Outcomes for Vec<Answer> {
+    fn answer(&self, lane: usize) -> Answer {
+        self[lane].clone()
+    }
+
+    fn bits(&self, lane: usize, result: usize) -> Option<u128> {
+        match &self[lane] {
+            Answer::Returned(results) => results.get(result).map(|&(_, bits)| bits),
+            Answer::Trap(_) | Answer::OutOfFuel => None,
+        }
+    }
+}
+
+/// The interpreter for whichever language the module is in.
+pub enum Machine<'a> {
+    Sil(Box<Interpreter<'a>>),
+    Shader(&'a shader::Module),
+}
+
+impl<'a> Machine<'a> {
+    pub fn new(compilation: &'a Compilation) -> Result<Self, Diagnostic> {
+        Ok(match &compilation.ir {
+            Ir::Sil(module) => Self::Sil(Box::new(Interpreter::new(module, compilation.entry()?)?)),
+            Ir::Shader(module) => Self::Shader(module),
+        })
+    }
+
+    pub fn run(&mut self, call: &Call) -> Result<Answer, Diagnostic> {
+        match self {
+            Self::Sil(interpreter) => interpreter.run(call),
+            Self::Shader(module) => shader::interpret(module, call),
+        }
+    }
+
+    pub fn run_all(&mut self, lanes: &dyn Lanes) -> Result<Vec<Answer>, Diagnostic> {
+        (0..lanes.count()).map(|lane| self.run(&lanes.call(lane))).collect()
+    }
+
+    /// The SIL instructions executed so far.
+    pub fn steps(&self) -> Option<u64> {
+        match self {
+            Self::Sil(interpreter) => Some(interpreter.steps()),
+            Self::Shader(_) => None,
+        }
+    }
+}
