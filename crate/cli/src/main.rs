@@ -1,63 +1,37 @@
 //! The `silscope` command.
 
+mod arguments;
+mod diff;
 mod output;
+mod plot;
+mod progress;
+mod run;
 mod source;
 
-use std::{path::PathBuf, process::ExitCode};
+use std::{fmt::Write, mem, path::Path, process::ExitCode};
 
-use clap::{Parser, Subcommand};
-use silscope_core::{
-    history::Log,
-    interpret::{AnswerCheck, Interpreter, Signature, find_entry},
-    ir::{Dialect, Module},
-    passes::{self, Pass},
-    syntax,
+use clap::{CommandFactory, Parser};
+use silscope_driver::{
+    device,
+    history::History,
+    ir::Reading,
+    link,
+    pipeline::{Compilation, Pass, Unobserved},
+    scene::Scene,
+    swift_log,
 };
 
-use crate::{output::Output, source::Source};
+use crate::{
+    arguments::{Arguments, Command, Form, Link, Program},
+    output::Output,
+    progress::during,
+    source::{Source, refuse},
+};
 
 /// The command has failed, and has said why.
 struct Refused;
 
 type Result<T = (), E = Refused> = std::result::Result<T, E>;
-
-#[derive(Parser)]
-struct Arguments {
-    #[command(subcommand)]
-    command: Command,
-    #[arg(short, long, global = true)]
-    output: Option<PathBuf>,
-}
-
-#[derive(Subcommand)]
-enum Command {
-    /// Run passes and print the result
-    Opt {
-        #[command(flatten)]
-        program: Program,
-    },
-    /// Run a function
-    Run {
-        #[command(flatten)]
-        program: Program,
-        #[arg(long)]
-        entry: String,
-        #[arg(long)]
-        calls: PathBuf,
-        #[arg(long)]
-        check_each: bool,
-        #[arg(long)]
-        stats: bool,
-    },
-    /// Parse and print, in the input's dialect
-    Print {
-        file: PathBuf,
-        #[arg(long)]
-        operand_types: bool,
-    },
-    /// Report errors; silent when all is well
-    Verify { file: PathBuf },
-}
 
 fn main() -> ExitCode {
     let Arguments { command, output } = Arguments::parse();
@@ -69,70 +43,134 @@ fn main() -> ExitCode {
 
 fn execute(command: Command, output: &Output) -> Result {
     match command {
+        Command::Print { input, operand_types } => {
+            let source = Source::read(&input.file)?;
+            let ir = leak(source.accept(during("reading", || Reading::parse(&source.text)))?);
+            output.write(if operand_types { ir.print_with_operand_types() } else { ir.print() })
+        }
+        Command::Verify { input } => {
+            let source = Source::read(&input.file)?;
+            source.verified().map(mem::forget)
+        }
         Command::Opt { program } => {
-            let (_, mut module, passes) = program.read()?;
-            passes.iter().for_each(|pass| (pass.run)(&mut module, &mut Log::default()));
-            output.write(syntax::print(&module, module.dialect))
+            let (_, compilation) = program.optimize()?;
+            output.write(leak(compilation).ir.print())
         }
-        Command::Run { program, entry, calls, check_each, stats } => {
-            let ((source, mut module, passes), text) = (program.read()?, Source::read(&calls)?);
-            let entry = source.check(find_entry(&module, &entry))?;
-            let calls =
-                text.check(source.check(Signature::of(&module, entry))?.parse_calls(&text.text))?;
-            let mut check = source
-                .check(check_each.then(|| AnswerCheck::new(&module, entry, &calls)).transpose())?;
-            for pass in passes {
-                (pass.run)(&mut module, &mut Log::default());
-                source
-                    .check(check.iter_mut().try_for_each(|it| it.after_pass(pass.name, &module)))?;
-            }
-            let mut interpreter = source.check(Interpreter::new(&module, entry))?;
-            let lines = calls.iter().map(|call| Ok(format!("{}\n", interpreter.run(call)?)));
-            let lines: String = source.check(lines.collect())?;
-            if stats {
-                eprintln!("steps: {}", interpreter.steps());
-            }
-            output.write(lines)
+        Command::Diff(arguments) => diff::diff(&arguments, output),
+        Command::Run(arguments) => run::run(&arguments, output),
+        Command::Emit { program, to } => emit(&program, to, output),
+        Command::Link(arguments) => print_link(&arguments, output),
+        Command::Log { file } => {
+            let log = leak(Source::read(&file)?.into_log()?);
+            output.write(during("reading", || list_changes(log)))
         }
-        Command::Print { file, operand_types } => {
-            let module = parse(&Source::read(&file)?)?;
-            output.write(syntax::print(
-                &module,
-                if operand_types { Dialect::Typed } else { module.dialect },
-            ))
-        }
-        Command::Verify { file } => {
-            let source = Source::read(&file)?;
-            source.accept(&silscope_core::verify(&parse(&source)?))
+        Command::Passes => output.write(list_passes()),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "silscope", &mut script);
+            output.write(script)
         }
     }
 }
 
-fn parse(source: &Source) -> Result<Module> {
-    let parsed = silscope_core::parse(&source.text);
-    source.accept(&parsed.diagnostics)?;
-    Ok(parsed.module)
-}
-
-#[derive(clap::Args)]
-struct Program {
-    file: PathBuf,
-    #[arg(short = 'O')]
-    optimize: bool,
-    #[arg(long, value_delimiter = ',')]
-    passes: Vec<String>,
+/// The process is about to end, and freeing a large module piece by piece takes time.
+fn leak<T>(value: T) -> &'static mut T {
+    Box::leak(Box::new(value))
 }
 
 impl Program {
-    fn read(&self) -> Result<(Source, Module, Vec<&'static Pass>)> {
-        let source = Source::read(&self.file)?;
-        let parsed = silscope_core::parse(&source.text);
-        source.accept(&[parsed.diagnostics, silscope_core::verify(&parsed.module)].concat())?;
-        let usual = passes::OPTIMIZE.iter().copied().filter(|_| self.optimize);
-        let find =
-            |name| passes::find(name).ok_or_else(|| source::refuse(format!("no pass {name}")));
-        let passes =
-            usual.chain(self.passes.iter().map(String::as_str)).map(find).collect::<Result<_>>()?;
-        Ok((source, parsed.module, passes))
+    /// Verifies the source, and picks the entry and the passes.
+    fn prepare(&self, source: &Source) -> Result<(Compilation, Vec<Pass>)> {
+        let mut compilation = Compilation::new(source.verified()?);
+        if let Some(name) = &self.entry {
+            source.check(compilation.choose_entry(Some(name)))?;
+        }
+        let passes = if self.optimize {
+            compilation.applicable(Pass::optimize())
+        } else {
+            self.passes.clone()
+        };
+        Ok((compilation, passes))
     }
+
+    fn optimize(&self) -> Result<(Source, Compilation)> {
+        let source = Source::read(&self.input.file)?;
+        let (mut compilation, passes) = self.prepare(&source)?;
+        source
+            .check(during("running the passes", || compilation.apply(&passes, &mut Unobserved)))?;
+        Ok((source, compilation))
+    }
+}
+
+fn emit(program: &Program, form: Form, output: &Output) -> Result {
+    if matches!(form, Form::Spirv) && output.is_terminal() {
+        return Err(refuse("SPIR-V is binary; name a file with -o, or ask for `--to spirv-text`"));
+    }
+    let (source, compilation) = program.optimize()?;
+    let compilation = leak(compilation);
+    source.check(during("compiling", || compilation.lower(&mut Unobserved).map(drop)))?;
+    let mut spirv = || source.check(compilation.spirv(&mut Unobserved));
+    match form {
+        Form::Shader => output.write(compilation.ir.print()),
+        Form::Spirv => output.write(spirv()?.bytes()),
+        Form::SpirvText => output.write(spirv()?.listing().to_string()),
+        Form::Wgsl => output.write(source.check(device::wgsl(&spirv()?))?.to_string()),
+    }
+}
+
+fn print_link(Link { program, calls, base }: &Link, output: &Output) -> Result {
+    let source = Source::read(&program.input.file)?;
+    let scene = match swift_log::is_log(&source.text) {
+        true => Scene { source: source.text, ..Scene::default() },
+        false => scene(source, program, calls.as_deref())?,
+    };
+    output.write(link::encode(&scene, base).map_err(|why| refuse(why.to_string()))? + "\n")
+}
+
+fn scene(source: Source, program: &Program, calls: Option<&Path>) -> Result<Scene> {
+    let (compilation, passes) = program.prepare(&source)?;
+    let calls = calls.map(Source::read).transpose()?;
+    if let Some(calls) = &calls {
+        calls.check(source.check(compilation.signature())?.parse_calls(&calls.text))?;
+    }
+    let entry = program.entry.as_ref().and_then(|_| compilation.entry().ok());
+    Ok(Scene {
+        source: source.text,
+        passes: passes.iter().map(|pass| pass.name().into()).collect(),
+        entry: entry.map(|entry| compilation.ir.name_of(entry).symbol),
+        calls: calls.map(|calls| calls.text).unwrap_or_default(),
+        ..Scene::default()
+    })
+}
+
+fn list_changes(history: &dyn History) -> String {
+    let mut list = String::new();
+    for (index, function) in history.functions().iter().enumerate() {
+        for step in history.steps(index).iter().skip(1).filter(|step| step.changed) {
+            _ = writeln!(
+                list,
+                "{}\t{}\t{}\t{}",
+                function.name, step.pass, step.added, step.removed
+            );
+        }
+    }
+    list
+}
+
+fn list_passes() -> String {
+    let width = Pass::all().map(|pass| pass.name().len()).max().unwrap_or(0);
+    let mut list = String::new();
+    for pass in Pass::all() {
+        _ = writeln!(list, "{:width$}  {}", pass.name(), pass.summary());
+    }
+    let usual: Vec<&str> = Pass::optimize().into_iter().map(Pass::name).collect();
+    list + &format!("\n-O is --passes {}\n", usual.join(","))
+}
+
+/// Ends the process as clap does, for a mistake that shows only once the file has been read.
+fn wrong_usage(subcommand: &str, message: &str) -> ! {
+    let mut command = Arguments::command();
+    command.build();
+    let mut subcommand = command.find_subcommand(subcommand).unwrap_or(&command).clone();
+    subcommand.error(clap::error::ErrorKind::MissingRequiredArgument, message).exit()
 }

@@ -17,11 +17,23 @@ impl Output {
         self.0.as_deref().filter(|path| *path != Path::new("-"))
     }
 
+    pub fn is_terminal(&self) -> bool {
+        self.file().is_none() && io::IsTerminal::is_terminal(&io::stdout())
+    }
+
     pub fn write(&self, result: impl AsRef<[u8]>) -> Result {
         match self.file() {
             Some(path) => fs::write(path, result)
                 .map_err(|cause| refuse(format!("cannot write {}: {cause}", path.display()))),
             None => to_stream(io::stdout().lock(), result.as_ref()),
+        }
+    }
+
+    /// Colours reach only a terminal that wants them.
+    pub fn write_styled(&self, result: &str) -> Result {
+        match self.file() {
+            Some(_) => self.write(anstream::adapter::strip_str(result).to_string()),
+            None => to_stream(anstream::stdout().lock(), result.as_bytes()),
         }
     }
 }

@@ -8,8 +8,12 @@ use std::{
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use silscope_core::diagnostic::{Diagnostic, Span};
+use silscope_driver::{
+    ir::{Ir, Reading, error},
+    swift_log::SwiftLog,
+};
 
-use crate::{Refused, Result};
+use crate::{Refused, Result, progress::during};
 
 /// Above the limits of SIL and of pass logs, which give their own messages. This one ends an
 /// endless pipe.
@@ -35,7 +39,7 @@ impl Source {
         };
         match read {
             Ok(length) if length as u64 <= MOST_BYTES => {
-                Ok(Self { name, text: silscope_driver::decode(&bytes).into_owned() })
+                Ok(Self { name, text: silscope_driver::decode(&bytes) })
             }
             Ok(_) => {
                 Err(refuse(format!("{name} is larger than the limit of {} MB", MOST_BYTES >> 20)))
@@ -44,10 +48,21 @@ impl Source {
         }
     }
 
-    /// Reports warnings and errors.
-    pub fn accept(&self, diagnostics: &[Diagnostic]) -> Result {
-        diagnostics.iter().for_each(|diagnostic| self.report(diagnostic));
-        if diagnostics.iter().any(Diagnostic::is_error) { Err(Refused) } else { Ok(()) }
+    /// Reports the reading's warnings and errors.
+    pub fn accept(&self, reading: Reading) -> Result<Ir> {
+        for diagnostic in &reading.diagnostics {
+            self.report(diagnostic);
+        }
+        reading.ir.ok_or(Refused)
+    }
+
+    pub fn verified(&self) -> Result<Ir> {
+        self.accept(during("reading", || Reading::parse_and_verify(&self.text)))
+    }
+
+    pub fn into_log(mut self) -> Result<SwiftLog> {
+        let log = SwiftLog::new(std::mem::take(&mut self.text));
+        self.check(log)
     }
 
     pub fn check<T>(&self, outcome: Result<T, Diagnostic>) -> Result<T> {
@@ -98,7 +113,6 @@ impl Source {
 
 /// Reports an error that is about no place in a file.
 pub fn refuse(message: impl Into<String>) -> Refused {
-    Source { name: String::new(), text: String::new() }
-        .report(&Diagnostic::error(Span::default(), message));
+    Source { name: String::new(), text: String::new() }.report(&error(message));
     Refused
 }
