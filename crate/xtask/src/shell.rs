@@ -8,7 +8,8 @@ use std::{
 use anyhow::{Context, Result, ensure};
 
 pub fn root() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
+    let manifest = Path::new(env!("CARGO_MANIFEST_DIR"));
+    manifest.ancestors().nth(2).expect("this crate is at crate/xtask").into()
 }
 
 pub fn command(program: &str) -> Command {
