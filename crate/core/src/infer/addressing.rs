@@ -28,7 +28,10 @@ fn of_inst(cx: &Context, inst: InstRef<'_>) -> Option<Addressing> {
             let callee = cx.function_type(inst.operand_type(0))?;
             return of_arguments(inst.function, callee, &inst.operands()[1..]);
         }
-        InitExistentialValue | OpenExistentialValue | OpenExistentialBoxValue => true,
+        InitExistentialValue
+        | OpenExistentialValue
+        | OpenExistentialBoxValue
+        | TuplePackExtract => true,
         _ => false,
     };
     is_opaque.then_some(Addressing::Opaque)

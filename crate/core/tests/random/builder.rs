@@ -145,7 +145,9 @@ impl Builder<'_> {
         }
         let item = Item { name, ty, role, holds, end };
         // A trivial value is its own copy.
-if self.scope.items.iter().all(|it| it.name != item.name) { self.scope.items.push(item.clone()); }
+        if self.scope.items.iter().all(|it| it.name != item.name) {
+            self.scope.items.push(item.clone());
+        }
         item
     }
 
