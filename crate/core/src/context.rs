@@ -1,6 +1,9 @@
 //! What all versions of a module share: strings, types and Swift declarations.
 
-use alloc::boxed::Box;
+use alloc::{
+    boxed::Box,
+    rc::{Rc, Weak},
+};
 
 use crate::{
     Symbol,
@@ -17,15 +20,17 @@ pub struct Context {
     symbols: Interner<Box<str>>,
     pub(crate) types: TypeTable,
     pub(crate) decls: Declarations,
+    pub(crate) this: Weak<Self>,
 }
 
 impl Context {
-    pub(crate) fn new() -> Self {
-        let context = Self {
+    pub(crate) fn new() -> Rc<Self> {
+        let context = Rc::new_cyclic(|this| Self {
+            this: Weak::clone(this),
             symbols: Interner::with_capacity(1024),
             types: TypeTable::default(),
             decls: Declarations::default(),
-        };
+        });
         for text in Symbol::KNOWN {
             context.symbol(text);
         }

@@ -5,14 +5,14 @@ mod standard;
 use alloc::vec::Vec;
 use core::cell::RefCell;
 
-use hashbrown::HashMap;
-pub(crate) use standard::standard_declarations;
+use hashbrown::{HashMap, HashSet};
 
 use crate::{
     Context, Symbol,
     diagnostic::Span,
+    ir::Module,
     keywords::keywords,
-    limits,
+    limits, syntax,
     types::{Generics, Substitution, Type, TypeKind},
 };
 
@@ -75,6 +75,8 @@ pub(crate) struct Declarations {
     nominals: boxcar::Vec<Nominal>,
     by_path: RefCell<HashMap<Type, usize>>,
     aliases: RefCell<HashMap<(Option<Type>, Symbol), Alias>>,
+    /// The names that have been looked up in the standard library.
+    introduced: RefCell<HashSet<Symbol>>,
     conformances: RefCell<HashMap<Type, Vec<Type>>>,
 }
 
@@ -111,6 +113,19 @@ impl Declarations {
 }
 
 impl Context {
+    /// Reads the standard library's declaration of a name that is about to be used or declared. A
+    /// file's own declaration then comes later, and takes its place.
+    pub(crate) fn introduce(&self, name: Symbol) {
+        let is_new = self.decls.introduced.borrow_mut().insert(name);
+        if is_new
+            && let Some(text) = standard::standard_declaration(self.text(name))
+            && let Some(shared) = self.this.upgrade()
+        {
+            let errors = syntax::link(&mut Module::new(shared), &text);
+            debug_assert_eq!(errors, [], "in {text}");
+        }
+    }
+
     /// The declaration of a named type, if the file or the standard library has one.
     pub fn nominal(&self, ty: Type) -> Option<&Nominal> {
         self.decls.nominal(self.path(ty)?)

@@ -1,5 +1,6 @@
 // The layouts of the standard library's types, which SIL files use without declaring. The integer,
-// float and SIMD families are generated in standard.rs.
+// float and SIMD families are generated in standard.rs. Each declaration starts its line with
+// its keyword and name, by which it is found.
 
 protocol Any {}
 protocol AnyObject {}

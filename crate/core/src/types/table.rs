@@ -69,6 +69,10 @@ impl Context {
             mentions.remove(Mention::Param);
             mentions.extend(pattern.arguments.iter().flat_map(|&ty| self.entry(ty).mentions));
         }
+        let top_level_name = match kind {
+            TypeKind::Named { parent: None, name, .. } => Some(name),
+            _ => None,
+        };
         let entry = Entry {
             kind,
             mentions,
@@ -80,7 +84,11 @@ impl Context {
             fields: OnceCell::new(),
             cases: OnceCell::new(),
         };
-        Type::at(entries.insert(hash, entry))
+        let ty = Type::at(entries.insert(hash, entry));
+        if let Some(name) = top_level_name {
+            self.introduce(name);
+        }
+        ty
     }
 
     pub(super) fn entry(&self, ty: Type) -> &Entry {

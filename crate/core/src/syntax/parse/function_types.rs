@@ -66,6 +66,7 @@ impl Parser<'_, '_> {
     fn at_effect(&self) -> bool {
         matches!(self.cursor.peek(), b'a' | b't' | b'r')
             && matches!(self.cursor.peek_word(), "async" | "throws" | "rethrows")
+            && !self.cursor.is_on_new_line()
     }
 
     fn tuple_from(&mut self, elements: Vec<Parameter>) -> Result<Type> {

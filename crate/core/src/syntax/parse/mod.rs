@@ -23,7 +23,6 @@ use self::{
 };
 use crate::{
     Context, Symbol,
-    decls::standard_declarations,
     diagnostic::{Diagnostic, Span},
     infer,
     ir::{Dialect, FuncId, Module},
@@ -49,7 +48,7 @@ impl Parsed {
 
 /// Parses SIL of any dialect and stage, and infers the types that it leaves out.
 pub fn parse(text: &str) -> Parsed {
-    let cx = Rc::new(Context::new());
+    let cx = Context::new();
     let mut module = Module::new(Rc::clone(&cx));
     if text.len() > limits::TEXT_BYTES {
         let message = format!("the text is over the limit of {} MiB", limits::TEXT_BYTES >> 20);
@@ -58,7 +57,6 @@ pub fn parse(text: &str) -> Parsed {
             diagnostics: [Diagnostic::error(Span::default(), message)].into(),
         };
     }
-    link(&mut module, &standard_declarations());
 
     let mut parser = Parser::new(text, &cx, &mut module);
     parser.is_users_text = true;

@@ -244,6 +244,9 @@ impl Parser<'_, '_> {
     fn alias(&mut self, scope: Option<Type>) -> Result<()> {
         self.cursor.skip_token();
         let name = self.cx.symbol(self.cursor.identifier("a name")?);
+        if scope.is_none() {
+            self.cx.introduce(name);
+        }
         let outer_scope = self.generic_scope.len();
         let generics = self.generics()?;
         self.cursor.expect(b'=')?;
