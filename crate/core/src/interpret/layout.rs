@@ -338,7 +338,7 @@ impl<'m> Layouts<'m> {
             TypeKind::Prefixed(prefix, inner) => match prefix.name {
                 Symbol::MOVE_ONLY => self.compute(*inner),
                 Symbol::THIN => Ok(Layout::word(ty, Shape::Plain, Native::default())),
-                Symbol::SIL_WEAK => word(Shape::Plain, 8),
+                Symbol::SIL_WEAK => Ok(Layout::word(ty, Shape::Plain, Native::weak())),
                 Symbol::SIL_UNOWNED | Symbol::SIL_UNMANAGED => word(Shape::Pointer, 8),
                 _ if cx.metatype_instance(ty).is_some() => word(Shape::Pointer, 8),
                 _ => Err(self.undeclared(ty)),
