@@ -64,8 +64,8 @@ impl Builder<'_> {
             let result = result.first().cloned().unwrap_or_else(|| self.define("tuple ()"));
             self.line(format!("return {result}"));
         }
-        if self.text.contains("br throws") {
-            let error = self.block("throws", &[Ty::Token.as_argument(Passing::Owned)]).remove(0);
+        if self.text.contains("br fails") {
+            let error = self.block("fails", &[Ty::Token.as_argument(Passing::Owned)]).remove(0);
             self.line(format!("throw {error}"));
         }
         if self.text.contains("br unwinds") {
@@ -81,7 +81,7 @@ impl Builder<'_> {
             (Kind::Coroutine(_), Stage::Resumed) => "returns".into(),
             (Kind::Coroutine(_), Stage::Unwinding) => "unwinds".into(),
             (Kind::Throwing, _) if self.one_in(3) => {
-                format!("throws({})", self.produce(&Ty::Token))
+                format!("fails({})", self.produce(&Ty::Token))
             }
             _ => format!("returns({})", self.produce(&self.own.result)),
         };
@@ -166,7 +166,8 @@ impl Builder<'_> {
             |it| it.ty,
         );
         let Ty::Choice(inner) = ty.clone() else { unreachable!() };
-        let (name, passing, holds) = if self.rng.bool() {
+        // Swift cannot switch on a borrowed opaque enum, whose payload would have to move.
+        let (name, passing, holds) = if ty.is_opaque() || self.rng.bool() {
             (self.produce(&ty), Passing::Owned, Vec::new())
         } else {
             let item = self.value(&ty);
