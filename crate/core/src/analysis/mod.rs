@@ -7,12 +7,14 @@ mod constants;
 mod dominators;
 mod effects;
 mod liveness;
+mod loops;
 mod region;
 
 pub use call_graph::CallGraph;
 pub use cfg::{BlockOrder, dead_end_blocks};
-pub use constants::{literal_bits, literal_draft};
+pub use constants::{literal_bits, literal_draft, scalar_type};
 pub use dominators::Dominators;
 pub use effects::{could_notice_release, effect_of, opens_type};
 pub use liveness::Liveness;
+pub use loops::Loops;
 pub use region::region_from;

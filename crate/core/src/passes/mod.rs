@@ -2,12 +2,24 @@
 //! logs a reason for each change and each refusal.
 
 mod address_lowering;
+mod checks;
+mod closure;
+mod combine;
+mod common;
 mod constant_propagation;
+mod copy_propagation;
 mod cse;
 mod dce;
+mod dead_functions;
+mod devirtualizer;
+mod duplicate;
 mod inline;
+mod licm;
 mod mem2reg;
+mod memory;
+mod phi_expansion;
 mod simplify_cfg;
+mod specialize;
 mod sroa;
 
 use crate::{
@@ -75,24 +87,126 @@ pub const PASSES: &[Pass] = &[
         summary: "Deletes instructions and block arguments that nothing needs.",
         run: |module, log| each_function(module, log, dce::run),
     },
+    Pass {
+        name: "devirtualizer",
+        summary: "Calls a method directly where the type that it is looked up in is known.",
+        run: |module, log| each_function(module, log, devirtualizer::run),
+    },
+    Pass {
+        name: "generic-specializer",
+        summary: "Gives a call with known type arguments a copy of its callee for those types.",
+        run: specialize::generics::run,
+    },
+    Pass {
+        name: "closure-specialize",
+        summary: "Gives a call that passes a closure a copy of its callee for that closure.",
+        run: specialize::closures::run,
+    },
+    Pass {
+        name: "function-signature-opts",
+        summary: "Makes a specialized function take and return values in place of addresses.",
+        run: specialize::signatures::run,
+    },
+    Pass {
+        name: "sil-combine",
+        summary: "Simplifies single instructions, and calls the code of a known closure directly.",
+        run: |module, log| each_function(module, log, combine::run),
+    },
+    Pass {
+        name: "copy-propagation",
+        summary: "Removes copies, and retains with their releases, that keep nothing alive.",
+        run: |module, log| each_function(module, log, copy_propagation::run),
+    },
+    Pass {
+        name: "redundant-load-elimination",
+        summary: "Replaces a load by the value that is known to be in memory.",
+        run: |module, log| each_function(module, log, memory::loads::run),
+    },
+    Pass {
+        name: "dead-store-elimination",
+        summary: "Deletes stores that nothing reads.",
+        run: |module, log| each_function(module, log, memory::stores::run),
+    },
+    Pass {
+        name: "phi-expansion",
+        summary: "Passes the fields of a struct or a tuple between blocks, in place of the whole.",
+        run: |module, log| each_function(module, log, phi_expansion::run),
+    },
+    Pass {
+        name: "jumpthread-simplify-cfg",
+        summary: "Lets a jump skip a branch whose outcome it decides.",
+        run: |module, log| each_function(module, log, duplicate::threading::run),
+    },
+    Pass {
+        name: "remove-redundant-overflow-checks",
+        summary: "Removes the overflow and range checks that cannot fail.",
+        run: |module, log| each_function(module, log, checks::run),
+    },
+    Pass {
+        name: "loop-rotate",
+        summary: "Moves a loop's test from its top to its bottom.",
+        run: |module, log| each_function(module, log, duplicate::loop_rotation::run),
+    },
+    Pass {
+        name: "licm",
+        summary: "Moves what is the same on every turn of a loop in front of it.",
+        run: |module, log| each_function(module, log, licm::run),
+    },
+    Pass {
+        name: "sil-deadfuncelim",
+        summary: "Removes the functions that nothing can call.",
+        run: dead_functions::run,
+    },
 ];
 
 /// The passes of `-O`, in order.
 pub const OPTIMIZE: &[&str] = &[
     "address-lowering",
     "mandatory-inlining",
+    // Fill in types, so that generic code and protocols become plain calls.
+    "devirtualizer",
+    "generic-specializer",
+    "sil-deadfuncelim",
+    "copy-propagation",
     // Callees shrink first, so that more of them count as small.
+    "sil-combine",
     "sroa",
     "mem2reg",
     "constant-propagation",
     "simplify-cfg",
     "dce",
     "inline",
-    // An `inout` argument is now a local slot.
+    // Closures and objects have now met the code that calls them.
+    "closure-specialize",
+    "sil-combine",
+    "devirtualizer",
+    "generic-specializer",
+    "inline",
+    "function-signature-opts",
+    "sil-deadfuncelim",
+    // An `inout` argument is now a local slot, and an iterator a few numbers.
+    "sil-combine",
     "sroa",
     "mem2reg",
+    "redundant-load-elimination",
+    "dead-store-elimination",
+    "constant-propagation",
+    "simplify-cfg",
+    "phi-expansion",
+    "jumpthread-simplify-cfg",
+    "constant-propagation",
+    "phi-expansion",
+    "simplify-cfg",
+    // Tighten the loops.
+    "cse",
+    "sil-combine",
+    "remove-redundant-overflow-checks",
+    "loop-rotate",
+    "licm",
+    "sil-combine",
     "constant-propagation",
     "cse",
+    "copy-propagation",
     "dce",
     "simplify-cfg",
 ];

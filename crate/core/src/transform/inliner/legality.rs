@@ -24,7 +24,7 @@ pub struct Summary {
     pub(super) names_borrow_scopes: bool,
     needs_ownership: bool,
     looks_up_witnesses: bool,
-    obstacle: Option<&'static str>,
+    pub(super) obstacle: Option<&'static str>,
 }
 
 impl Summary {
@@ -162,7 +162,7 @@ fn lends_unknown(call: InstRef<'_>, callee: &Function) -> bool {
     })
 }
 
-fn check_types(
+pub(super) fn check_types(
     cx: &Context,
     callee: &Function,
     summary: &Summary,

@@ -18,6 +18,7 @@ use super::{
 use crate::{
     analysis::{BlockOrder, region_from},
     ir::{Block, Draft, Editor, FuncId, Inst, InstRef, Module, Opcode, Ownership, Position, Value},
+    types::Substitution,
 };
 
 /// Inline a caller's calls from its last to its first, and then call [`finish`](Self::finish).
@@ -34,6 +35,18 @@ impl Inliner {
     pub fn summary(&mut self, module: &Module, callee: FuncId) -> Rc<Summary> {
         let summarize = || Rc::new(Summary::of(&module.context, &module[callee]));
         Rc::clone(self.summaries[callee].get_or_insert_with(summarize))
+    }
+
+    /// Checks that a function's body means the same elsewhere, with these types put in.
+    pub fn check_substitution(
+        &mut self,
+        module: &Module,
+        callee: FuncId,
+        substitution: &Substitution,
+    ) -> Result<(), Refusal> {
+        let summary = self.summary(module, callee);
+        summary.obstacle.map_or(Ok(()), |why| Err(Refusal::new(why)))?;
+        legality::check_types(&module.context, &module[callee], &summary, substitution)
     }
 
     /// Inlines an `apply`, a `try_apply` or a `begin_apply` of a function that has a body, in

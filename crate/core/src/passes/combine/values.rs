@@ -1,0 +1,134 @@
+//! Aggregates that are rebuilt, casts that are undone, and bookkeeping for what needs none.
+
+use alloc::format;
+
+use super::{Rule, Simpler, derive};
+use crate::{
+    Context,
+    ir::{Draft, Editor, Function, Inst, InstRef, Opcode, Ownership, Value},
+    transform::subject,
+};
+
+pub(super) fn simplify(cx: &Context, inst: InstRef<'_>) -> Option<Rule> {
+    use Opcode::*;
+    let (function, &first) = (inst.function, inst.operands().first()?);
+    let is_trivial = || cx.is_trivial(function.ty(first)) == Some(true);
+    match inst.opcode() {
+        Struct | Tuple | Enum => {
+            Some((Simpler::Value(rebuilt(cx, inst)?), "puts together what was just taken apart"))
+        }
+        PointerToAddress | Upcast | UncheckedRefCast | UncheckedAddrCast | ConvertFunction
+            if !function.is_ossa =>
+        {
+            Some((Simpler::Value(uncast(inst)?), "undoes the cast before it"))
+        }
+        MoveValue if is_trivial() => {
+            Some((Simpler::Value(first), "moves a trivial value, which has no lifetime"))
+        }
+        DestroyAddr | ExtendLifetime | EndLifetime | IgnoredUse if is_trivial() => {
+            Some((Simpler::Nothing, "is about a trivial value, which has no lifetime"))
+        }
+        StrongRetain | StrongRelease | RetainValue | ReleaseValue
+            if is_trivial() || is_uncounted(cx, function, first) =>
+        {
+            Some((Simpler::Nothing, "counts a value that holds no reference"))
+        }
+        _ => None,
+    }
+}
+
+/// The aggregate whose parts are this instruction's operands, all of them and in order.
+fn rebuilt(cx: &Context, inst: InstRef<'_>) -> Option<Value> {
+    let function = inst.function;
+    let whole_of = |index: usize| {
+        let part = function.defining_inst(inst.operand(index))?;
+        let is_in_place = match part.opcode() {
+            Opcode::StructExtract | Opcode::TupleExtract => part.field_index(cx) == Some(index),
+            Opcode::UncheckedEnumData => part.member() == inst.member(),
+            _ => false,
+        };
+        is_in_place.then(|| part.operand(0))
+    };
+    let whole = whole_of(0).filter(|&it| function.ty(it) == inst.result_type())?;
+    let is_plain =
+        function.ownership(whole) == Ownership::None && !cx.is_move_only(inst.result_type());
+    (is_plain && (1..inst.operands().len()).all(|index| whole_of(index) == Some(whole)))
+        .then_some(whole)
+}
+
+fn uncast(cast: InstRef<'_>) -> Option<Value> {
+    use Opcode::*;
+    let inner = cast.function.defining_inst(cast.operand(0))?;
+    let is_pair = matches!(
+        (inner.opcode(), cast.opcode()),
+        (AddressToPointer, PointerToAddress)
+            | (Upcast | UncheckedRefCast, Upcast | UncheckedRefCast)
+            | (UncheckedAddrCast, UncheckedAddrCast)
+            | (ConvertFunction, ConvertFunction)
+    );
+    (is_pair && inner.operand_type(0) == cast.result_type()).then(|| inner.operand(0))
+}
+
+/// A closure that captures nothing, or a case whose payload is trivial.
+fn is_uncounted(cx: &Context, function: &Function, value: Value) -> bool {
+    let is_trivial = |&part: &Value| cx.is_trivial(function.ty(part)) == Some(true);
+    function.defining_inst(value).is_some_and(|inst| match inst.opcode() {
+        Opcode::ThinToThickFunction => true,
+        Opcode::Enum => {
+            inst.operands().iter().all(is_trivial) && !cx.is_move_only(inst.result_type())
+        }
+        _ => false,
+    })
+}
+
+/// Turns a `destructure` of a trivial value into a projection for each part that is used, which is
+/// the form that other rules know.
+pub(super) fn extract_parts(editor: &mut Editor<'_>, cx: &Context, id: Inst) {
+    let (whole, ty) = (editor.inst(id).operand(0), editor.inst(id).operand_type(0));
+    if cx.is_trivial(ty) != Some(true) {
+        return;
+    }
+    editor.because(|_| {
+        "A trivial value has no ownership to hand on, so each part is read by itself.".into()
+    });
+    for (index, part) in editor.inst(id).results().enumerate() {
+        if editor.is_used(part) {
+            let extract = derive(editor, id, Draft::field(cx, whole, ty, index));
+            editor.replace_uses(part, extract);
+        }
+    }
+    editor.erase(id);
+}
+
+/// Replaces an `unchecked_enum_data` by the argument that a `switch_enum` gives to its block.
+pub(super) fn receive_payload(editor: &mut Editor<'_>, cx: &Context, id: Inst) {
+    let inst = editor.inst(id);
+    let (block, payload, ty) = (inst.block(), inst.result(), inst.result_type());
+    let &[switch] = editor.incoming(block) else { return };
+    let switch = editor.inst(switch);
+    let is_that_case = switch.is(Opcode::SwitchEnum)
+        && switch.operand(0) == inst.operand(0)
+        && switch
+            .members()
+            .zip(switch.successors())
+            .any(|(case, edge)| edge.block == block && Some(case) == inst.member());
+    if !is_that_case
+        || editor.ownership(inst.operand(0)) != Ownership::None
+        || editor.ownership(payload) != Ownership::None
+    {
+        return;
+    }
+    let received = editor.params(block).first().copied();
+    if received.is_some_and(|it| editor.ownership(it) != Ownership::None) {
+        return;
+    }
+    editor.because(|function| {
+        format!(
+            "{} is the payload that the `switch_enum` before it can hand over.",
+            subject(cx, function.inst(id))
+        )
+    });
+    let received = received.unwrap_or_else(|| editor.add_param(block, ty, Ownership::None));
+    editor.replace_uses(payload, received);
+    editor.erase(id);
+}

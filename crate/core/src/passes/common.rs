@@ -1,0 +1,59 @@
+//! Small questions that several passes ask.
+
+use alloc::vec::Vec;
+
+use crate::{
+    Context,
+    builtin::Operation,
+    ir::{Draft, Editor, FuncId, Function, Imm, Inst, Linkage, Opcode, Position, Value},
+    types::Type,
+};
+
+/// The scalar builtin that defines a value, and its operands.
+pub(super) fn operation_of<'f>(
+    cx: &Context,
+    function: &'f Function,
+    value: Value,
+) -> Option<(Operation, &'f [Value])> {
+    let inst = function.defining_inst(value)?;
+    Some((inst.builtin(cx)?.scalar()?, inst.operands()))
+}
+
+/// The terminators by which control goes back to the caller.
+pub(super) fn exits(function: &Function) -> Vec<Inst> {
+    let terminators = function.blocks().filter_map(|block| function.terminator(block));
+    terminators.filter(|it| it.opcode().leaves_function()).map(|it| it.id).collect()
+}
+
+/// Whether a type is known to be copyable and to have a form outside memory.
+pub(super) fn is_loadable(cx: &Context, function: &Function, ty: Type) -> bool {
+    match cx.is_trivial(ty) {
+        Some(true) => true,
+        Some(false) => {
+            !cx.is_move_only(ty)
+                && function
+                    .signature(cx)
+                    .is_some_and(|it| cx.is_address_only(ty, &it.generics) == Some(false))
+        }
+        None => false,
+    }
+}
+
+/// Whether other modules get its body.
+pub(super) fn is_serialized(cx: &Context, function: &Function) -> bool {
+    function.attributes.iter().any(|&it| cx.text(it).starts_with("serializ"))
+}
+
+/// A body that other modules get may name only what they can see.
+pub(super) fn may_refer_to(cx: &Context, user: &Function, target: &Function) -> bool {
+    let is_public =
+        matches!(target.linkage, None | Some(Linkage::Public | Linkage::PublicExternal));
+    is_public || is_serialized(cx, target) || !is_serialized(cx, user)
+}
+
+/// Adds a `function_ref` in front of a call.
+pub(super) fn refer_to(editor: &mut Editor<'_>, call: Inst, function: FuncId) -> Value {
+    let ty = editor.module().context.canonical(editor.module()[function].ty);
+    let reference = Draft::new(Opcode::FunctionRef).imm(Imm::Function(function)).result(ty);
+    editor.insert_value(Position::Before(call), reference.origin(editor.site(call)))
+}
