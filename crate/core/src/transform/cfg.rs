@@ -198,13 +198,13 @@ fn edge_values(editor: &mut Editor<'_>, terminator: Inst, edge: usize) -> Vec<Va
         return branch.successors().nth(edge).map(|it| it.arguments.to_vec()).unwrap_or_default();
     }
     let (tested, at) = (branch.operand(0), Position::Before(terminator));
-    let case = branch.members().nth(edge);
+    let case = editor.defining_inst(tested).and_then(InstRef::member);
     match (editor.params(branch.target(edge)).first().copied(), case) {
-        (Some(param), Some(case)) => {
+        (Some(param), Some(case)) if editor.ty(param) != editor.ty(tested) => {
             let payload = Draft::unary(Opcode::UncheckedEnumData, tested).member(case);
             [editor.insert_value(at, payload.result(editor.ty(param)))].into()
         }
-        (Some(_), None) => [tested].into(),
+        (Some(_), _) => [tested].into(),
         (None, _) => {
             if editor.ownership(tested) == Ownership::Owned {
                 editor.emit_destroy(at, tested);

@@ -244,5 +244,8 @@ pub fn passed_back(function: &Function, block: Block) -> Option<Value> {
         _ => return None,
     };
     let is_that_edge = edge < branch.target_count() && branch.target(edge) == block;
-    (function.is_ossa && is_that_edge).then(|| branch.operand(0))
+    // A default that stands for just one case receives that case's payload instead.
+    let is_whole =
+        function.params(block).iter().all(|&it| function.ty(it) == branch.operand_type(0));
+    (function.is_ossa && is_that_edge && is_whole).then(|| branch.operand(0))
 }
