@@ -21,6 +21,7 @@ mod phi_expansion;
 mod simplify_cfg;
 mod specialize;
 mod sroa;
+mod test_runner;
 
 use crate::{
     history::Log,
@@ -156,6 +157,11 @@ pub const PASSES: &[Pass] = &[
         name: "sil-deadfuncelim",
         summary: "Removes the functions that nothing can call.",
         run: dead_functions::run,
+    },
+    Pass {
+        name: "test-runner",
+        summary: "Tries to delete each instruction that a specify_test names for the deleter.",
+        run: |module, log| each_function(module, log, test_runner::run),
     },
 ];
 
