@@ -18,9 +18,12 @@ pub(super) fn run(editor: &mut Editor<'_>) {
         let text = inst.string().filter(|_| inst.is(Opcode::SpecifyTest)).map(|it| cx.text(it));
         text.is_some_and(|it| it.replace('-', "_") == "deleter_delete_if_dead @instruction")
     };
-    let tested = editor.all_insts().filter(asks).filter_map(InstRef::next).map(|inst| inst.id);
-    for inst in tested.collect::<Vec<Inst>>() {
-        if editor.has_inst(inst)
+    let requests: Vec<Inst> = editor.all_insts().filter(asks).map(|inst| inst.id).collect();
+    for request in requests {
+        let tested = editor.inst(request).next().map(|inst| inst.id);
+        editor.because(|_| "This asks whether the next instruction is dead.".into());
+        editor.erase(request);
+        if let Some(inst) = tested
             && !Deleter::explaining().delete_if_dead(editor, inst, Repair::Lifetimes)
         {
             let refusal = match judge(editor.module(), editor.inst(inst), Repair::Lifetimes) {

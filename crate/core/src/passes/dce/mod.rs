@@ -31,9 +31,6 @@ const ROUNDS: usize = 8;
 
 pub(super) fn run(editor: &mut Editor<'_>) {
     let cx = editor.context();
-    if editor.entry() != editor.last_block() {
-        cfg::remove_unreachable_blocks(editor, &BlockOrder::new(editor));
-    }
     for _ in 0..ROUNDS {
         sweep(editor, &cx);
         if !(delete_scopes(editor, &cx) | delete_ended_params(editor, &cx)) {
@@ -46,7 +43,9 @@ pub(super) fn run(editor: &mut Editor<'_>) {
 }
 
 fn sweep(editor: &mut Editor<'_>, cx: &Context) {
-    let unneeded = Unneeded::find(cx, editor);
+    let order = BlockOrder::new(editor);
+    cfg::remove_unreachable_blocks(editor, &order);
+    let unneeded = Unneeded::find(cx, editor, order.blocks());
     for &branch in &unneeded.branches {
         editor.because(|_| "Nothing that is needed depends on which way this branch goes.".into());
         let arms: Vec<Block> = editor.successors(editor.inst(branch).block()).collect();

@@ -23,7 +23,8 @@ pub(super) struct Unneeded {
 }
 
 impl Unneeded {
-    pub fn find(cx: &Context, function: &Function) -> Self {
+    /// `blocks` are all the function's, in reverse postorder.
+    pub fn find(cx: &Context, function: &Function, blocks: &[Block]) -> Self {
         let mut marker = Marker {
             function,
             insts: EntitySet::with_capacity(function.inst_capacity()),
@@ -32,7 +33,7 @@ impl Unneeded {
         };
         let keeps_debug_uses = is_unoptimized(cx, function);
         let mut doubtful = Self::default();
-        for block in function.blocks() {
+        for &block in blocks {
             let is_phi =
                 |&jump: &Inst| matches!(function.inst(jump).opcode(), Opcode::Br | Opcode::CondBr);
             let has_phis =
@@ -45,8 +46,7 @@ impl Unneeded {
             }
         }
         // Backwards, most instructions are marked by their users before their own turn comes.
-        let blocks: Vec<Block> = function.blocks().collect();
-        for inst in blocks.into_iter().rev().flat_map(|block| function.insts_backwards(block)) {
+        for inst in blocks.iter().rev().flat_map(|&block| function.insts_backwards(block)) {
             if marker.insts.contains(inst.id)
                 || inst.is(Opcode::Br)
                 || inst.opcode().is_debug() && !keeps_debug_uses

@@ -7,9 +7,12 @@
 
 use alloc::{format, vec::Vec};
 
-use super::{Inliner, merge, split_behind, suspension::Suspension};
+use super::{Inliner, is_exit, merge, split_behind, suspension::Suspension};
 use crate::{
-    ir::{ApplySite, Block, Draft, Editor, FuncId, Inst, Opcode, Ownership, Position, Value},
+    analysis::region_from,
+    ir::{
+        ApplySite, Block, Draft, Editor, FuncId, Function, Inst, Opcode, Ownership, Position, Value,
+    },
     transform::{Cloner, Exit, Refusal, calls::resumptions, replace_value, title},
 };
 
@@ -75,7 +78,8 @@ impl Inliner {
     fn merge_resumptions(&mut self, editor: &mut Editor<'_>, call: Inst, opcode: Opcode) {
         let sites = resumptions(editor.inst(call)).filter(|site| site.is(opcode));
         let mut sites: Vec<Inst> = sites.map(|site| site.id).collect();
-        if sites.len() > 1 {
+        let phase = |&site: &Inst| phase_of(editor, editor.inst(site).block());
+        if sites.len() > 1 && sites.windows(2).all(|pair| phase(&pair[0]) == phase(&pair[1])) {
             sites.sort_unstable();
             editor.because(|_| {
                 format!("Each `{opcode}` ends its block, so that they can be merged.")
@@ -196,6 +200,17 @@ impl Branch {
             replace_value(editor, result, value);
         }
     }
+}
+
+/// In a coroutine, the exit that a block leads to: `yield`, `return` or `unwind`. Code before its
+/// yield must not be merged with code behind it.
+fn phase_of(function: &Function, block: Block) -> Option<Opcode> {
+    let exit =
+        |block: Block| function.terminator(block).filter(|&it| is_exit(it)).map(|it| it.opcode());
+    let exits = region_from(function, block, |it| exit(it).is_some()).into_iter().filter_map(exit);
+    exits
+        .map(|it| if matches!(it, Opcode::Yield | Opcode::Unwind) { it } else { Opcode::Return })
+        .next()
 }
 
 /// The results of a `begin_apply` that are not yielded: its token, and perhaps its frame.
