@@ -42,6 +42,7 @@ mod keywords;
 pub mod limits;
 pub mod mangling;
 pub mod passes;
+pub mod prelude;
 mod symbol;
 pub mod syntax;
 pub mod transform;

@@ -38,13 +38,22 @@ fn integer(name: &str) -> Option<String> {
         _ => return None,
     };
     let (signed, unsigned) = (format!("Int{suffix}"), format!("UInt{suffix}"));
-    Some(scalar(name, &format!("Int{bits}"), ["Int", &unsigned, &signed]))
+    let aliases = format!(
+        "typealias Stride = Int; typealias Magnitude = {unsigned}; typealias IntegerLiteralType = {name}"
+    );
+    Some(scalar(name, &format!("Int{bits}"), &signed, &aliases))
 }
 
 fn float(name: &str) -> Option<String> {
-    let widths = [("Float16", 16), ("Float", 32), ("Double", 64), ("Float80", 80)];
+    let widths = [("Float16", 16u8), ("Float", 32), ("Double", 64), ("Float80", 80)];
     let (_, bits) = widths.into_iter().find(|(float, _)| *float == name)?;
-    Some(scalar(name, &format!("FPIEEE{bits}"), [name, name, &format!("Int{bits}")]))
+    let aliases = format!(
+        "typealias Stride = {name}; typealias Magnitude = {name}; typealias Exponent = Int
+         typealias IntegerLiteralType = Int64; typealias FloatLiteralType = {name}
+         typealias RawSignificand = UInt{}; typealias RawExponent = UInt",
+        bits.min(64)
+    );
+    Some(scalar(name, &format!("FPIEEE{bits}"), &format!("Int{bits}"), &aliases))
 }
 
 fn simd(name: &str) -> Option<String> {
@@ -58,14 +67,13 @@ fn simd(name: &str) -> Option<String> {
     })
 }
 
-fn scalar(name: &str, builtin: &str, [stride, magnitude, mask]: [&str; 3]) -> String {
+fn scalar(name: &str, builtin: &str, mask: &str, aliases: &str) -> String {
     let storage = SIMD_LANES.map(|lanes| {
         format!("struct SIMD{lanes}Storage {{ var _value: Builtin.Vec{lanes}x{builtin} }}\n")
     });
     format!(
         "struct {name} {{ var _value: Builtin.{builtin}
-           typealias Stride = {stride}; typealias Magnitude = {magnitude}
-           typealias SIMDMaskScalar = {mask}; typealias IntegerLiteralType = {name}\n{}}}",
+           typealias SIMDMaskScalar = {mask}; {aliases}\n{}}}",
         storage.concat()
     )
 }

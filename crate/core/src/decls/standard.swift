@@ -30,18 +30,27 @@ enum FloatingPointRoundingRule {
 }
 struct ObjectIdentifier { let _value: Builtin.RawPointer }
 struct InlineArray<let count: Int, Element> { var _storage: Builtin.FixedArray<count, Element> }
-struct SIMDMask<Storage> { var _storage: Storage }
+struct SIMDMask<Storage> {
+  var _storage: Storage
+  typealias Scalar = Bool
+  typealias MaskStorage = Storage
+}
+struct _OptionalNilComparisonType {}
+enum MemoryLayout<T> {}
 
 struct Range<Bound> {
   let lowerBound: Bound, upperBound: Bound
   typealias Element = Bound
   typealias Index = Bound
+  typealias Indices = Range<Bound>
+  typealias SubSequence = Range<Bound>
   typealias Iterator = IndexingIterator<Range<Bound>>
 }
 struct ClosedRange<Bound> {
   let lowerBound: Bound, upperBound: Bound
   enum Index { case pastEnd, inRange(Bound) }
   typealias Element = Bound
+  typealias SubSequence = Slice<ClosedRange<Bound>>
   typealias Iterator = IndexingIterator<ClosedRange<Bound>>
 }
 struct PartialRangeFrom<Bound> {
@@ -96,6 +105,69 @@ struct Zip2Sequence<Sequence1, Sequence2> {
   }
   typealias Element = (Sequence1.Element, Sequence2.Element)
 }
+struct Slice<Base> {
+  var _startIndex: Base.Index, _endIndex: Base.Index, _base: Base
+  typealias Element = Base.Element
+  typealias Index = Base.Index
+  typealias SubSequence = Slice<Base>
+  typealias Iterator = IndexingIterator<Slice<Base>>
+}
+struct Repeated<Element> {
+  let count: Int, repeatedValue: Element
+  typealias Index = Int
+  typealias Iterator = IndexingIterator<Repeated<Element>>
+}
+struct PrefixSequence<Base> {
+  var _base: Base, _maxLength: Int
+  struct Iterator { var _base: Base.Iterator, _remaining: Int; typealias Element = Base.Element }
+  typealias Element = Base.Element
+}
+struct DropFirstSequence<Base> {
+  let _base: Base, _limit: Int
+  typealias Element = Base.Element
+  typealias Iterator = Base.Iterator
+}
+struct LazySequence<Base> {
+  var _base: Base
+  typealias Element = Base.Element
+  typealias Elements = Base
+  typealias Index = Base.Index
+  typealias Iterator = Base.Iterator
+}
+struct LazyMapSequence<Base, Mapped> {
+  var _base: Base, _transform: (Base.Element) -> Mapped
+  struct Iterator {
+    var _base: Base.Iterator, _transform: (Base.Element) -> Mapped
+    typealias Element = Mapped
+  }
+  typealias Element = Mapped
+  typealias Elements = LazyMapSequence<Base, Mapped>
+  typealias Index = Base.Index
+}
+// A closure's `Bool` comes back directly even in generic code, so these spell out its SIL type.
+struct LazyFilterSequence<Base> {
+  var _base: Base, _predicate: @callee_guaranteed (@in_guaranteed Base.Element) -> Bool
+  struct Iterator {
+    var _base: Base.Iterator, _predicate: @callee_guaranteed (@in_guaranteed Base.Element) -> Bool
+    typealias Element = Base.Element
+  }
+  typealias Element = Base.Element
+  typealias Elements = LazyFilterSequence<Base>
+  typealias Index = Base.Index
+}
+struct LazyPrefixWhileSequence<Base> {
+  var _base: Base, _predicate: @callee_guaranteed (@in_guaranteed Base.Element) -> Bool
+  struct Iterator {
+    var _base: Base.Iterator?, _predicate: @callee_guaranteed (@in_guaranteed Base.Element) -> Bool
+    typealias Element = Base.Element
+  }
+  typealias Element = Base.Element
+  typealias Elements = LazyPrefixWhileSequence<Base>
+}
+struct UnfoldSequence<Element, State> {
+  var _state: State, _next: (inout State) -> Element?, _done: Bool
+  typealias Iterator = UnfoldSequence<Element, State>
+}
 
 struct OpaquePointer { var _rawValue: Builtin.RawPointer }
 struct UnsafeRawPointer { let _rawValue: Builtin.RawPointer }
@@ -128,6 +200,7 @@ enum Unicode { struct Scalar { var _value: UInt32 } }
 struct Array<Element> {
   var _buffer: _ContiguousArrayBuffer<Element>
   typealias Index = Int
+  typealias Indices = Range<Int>
   typealias Iterator = IndexingIterator<Array<Element>>
 }
 struct ContiguousArray<Element> {
@@ -164,17 +237,6 @@ struct EmptyCollection<Element> {
   struct Iterator {}
   typealias Index = Int
 }
-struct Repeated<Element> {
-  let count: Int, repeatedValue: Element
-  typealias Index = Int
-  typealias Iterator = IndexingIterator<Repeated<Element>>
-}
-struct Slice<Base> {
-  var _startIndex: Base.Index, _endIndex: Base.Index, _base: Base
-  typealias Index = Base.Index
-  typealias Element = Base.Element
-  typealias Iterator = IndexingIterator<Slice<Base>>
-}
 struct DefaultIndices<Elements> {
   var _elements: Elements, _startIndex: Elements.Index, _endIndex: Elements.Index
   typealias Index = Elements.Index
@@ -186,37 +248,6 @@ struct FlattenSequence<Base> {
   struct Iterator { var _base: Base.Iterator, _inner: Base.Element.Iterator? }
   struct Index { let _outer: Base.Index, _inner: Base.Element.Index? }
   typealias Element = Base.Element.Element
-}
-struct LazySequence<Base> {
-  var _base: Base
-  typealias Index = Base.Index
-  typealias Element = Base.Element
-  typealias Iterator = Base.Iterator
-}
-struct LazyMapSequence<Base, Element> {
-  var _base: Base, _transform: (Base.Element) -> Element
-  struct Iterator { var _base: Base.Iterator, _transform: (Base.Element) -> Element }
-  typealias Index = Base.Index
-}
-struct LazyFilterSequence<Base> {
-  var _base: Base, _predicate: (Base.Element) -> Bool
-  struct Iterator { var _base: Base.Iterator, _predicate: (Base.Element) -> Bool }
-  typealias Index = Base.Index
-  typealias Element = Base.Element
-}
-struct PrefixSequence<Base> {
-  var _base: Base, _maxLength: Int
-  struct Iterator { var _base: Base.Iterator, _remaining: Int }
-  typealias Element = Base.Element
-}
-struct DropFirstSequence<Base> {
-  let _base: Base, _limit: Int
-  typealias Element = Base.Element
-  typealias Iterator = Base.Iterator
-}
-struct UnfoldSequence<Element, State> {
-  var _state: State, _next: (inout State) -> Element?, _done: Bool
-  typealias Iterator = UnfoldSequence<Element, State>
 }
 struct UnsafeRawBufferPointer { let _position: UnsafeRawPointer?, _end: UnsafeRawPointer? }
 struct UnsafeMutableRawBufferPointer {

@@ -271,10 +271,15 @@ impl Module {
         };
         cx.ancestry(ty).find_map(|ty| {
             self.witness_tables(ty).find_map(|table| {
-                let function = table.methods.iter().find(is_wanted)?.function?;
-                let mut substitution = Substitution::default();
-                cx.match_type(table.conformer?, ty, &mut substitution);
-                Some((function, substitution))
+                let mut wanted = table.methods.iter().filter(is_wanted);
+                // Overloads that differ only in their labels look the same in SIL's text.
+                let function = wanted.next().filter(|_| wanted.next().is_none())?.function?;
+                let (conformer, mut substitution) =
+                    (cx.canonical(table.conformer?), Substitution::default());
+                cx.match_type(conformer, ty, &mut substitution);
+                let is_for_one_instance =
+                    !cx.has_params(conformer) && cx.path(conformer) != Some(conformer);
+                (!is_for_one_instance || conformer == ty).then_some((function, substitution))
             })
         })
     }

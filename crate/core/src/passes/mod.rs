@@ -39,6 +39,11 @@ pub struct Pass {
 
 pub const PASSES: &[Pass] = &[
     Pass {
+        name: "link-prelude",
+        summary: "Gives bodies to the standard library's functions that the module reaches.",
+        run: crate::prelude::link,
+    },
+    Pass {
         name: "address-lowering",
         summary: "Gives opaque values storage, and makes indirect conventions pass addresses.",
         run: address_lowering::run,
@@ -167,6 +172,7 @@ pub const PASSES: &[Pass] = &[
 
 /// The passes of `-O`, in order.
 pub const OPTIMIZE: &[&str] = &[
+    "link-prelude",
     "address-lowering",
     "mandatory-inlining",
     // Fill in types, so that generic code and protocols become plain calls.
