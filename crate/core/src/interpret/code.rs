@@ -181,6 +181,33 @@ pub enum Op {
     Other(Box<Action>),
 }
 
+impl Op {
+    /// How many cells it moves or looks through.
+    pub fn width(&self) -> usize {
+        match self {
+            Self::MoveAll { from: regs, .. }
+            | Self::Load { to: regs, .. }
+            | Self::Store { from: regs, .. }
+            | Self::Return { from: regs, .. } => regs.len as usize,
+            Self::Allocate { blueprint, .. } => {
+                blueprint.head_len() + blueprint.element.as_ref().map_or(0, |it| it.len())
+            }
+            Self::Call(site) => site.arguments.len(),
+            Self::Other(action) => match &**action {
+                Action::Copy(value)
+                | Action::Destroy { value, .. }
+                | Action::Repack { from: value, .. } => value.layout.len(),
+                Action::DestroyAt { place, .. }
+                | Action::Assign { place, .. }
+                | Action::CheckView(place) => place.layout.len(),
+                Action::Pad { cells, .. } => cells.len(),
+                _ => 0,
+            },
+            _ => 0,
+        }
+    }
+}
+
 pub struct Targets(pub Vec<Target>);
 
 /// The operations that are rare, or that may run other code.
@@ -369,6 +396,8 @@ pub enum Action {
         aborts: bool,
         results: Regs,
     },
+    /// Burns fuel for the operation that follows, which moves a very large value.
+    Charge(usize),
     Trap(Trap),
     /// `condfail_message`.
     FailWith {

@@ -20,6 +20,9 @@ use crate::{
     types::Type,
 };
 
+/// What it costs to ask about types while running.
+const LOOKUP_FUEL: usize = 50;
+
 impl Machine<'_, '_> {
     pub(super) fn act(&mut self, action: &Action) -> Outcome {
         let extent =
@@ -70,6 +73,7 @@ impl Machine<'_, '_> {
                 self.allocate(blueprint, self.get(count)).map(|it| self.set(to, it))?
             }
             Action::AllocateDynamic { to, metatype, ref tail } => {
+                self.charge(LOOKUP_FUEL)?;
                 let (class, span) =
                     (self.program.instance_type(self.get(metatype))?, self.span_of(self.frame()));
                 let (element, count) = tail.clone().unzip();
@@ -150,6 +154,7 @@ impl Machine<'_, '_> {
             }
             Action::Open { metatype, id, ref dropped } => self.open(metatype, id, dropped)?,
             Action::Cast { ref to, ref from, succeeded } => {
+                self.charge(LOOKUP_FUEL)?;
                 let cast = self.cast(&self.words_of(from.regs), &from.layout, &to.layout)?;
                 self.set_all(to.regs, cast.as_deref().unwrap_or_default());
                 self.set(succeeded, cast.is_some().into());
@@ -176,6 +181,7 @@ impl Machine<'_, '_> {
             Action::Throw { from, steps } => self.throw(from, steps)?,
             Action::Yield { from, steps } => self.suspend(from, steps)?,
             Action::Resume { token, aborts, results } => self.resume(token, aborts, results)?,
+            Action::Charge(fuel) => self.charge(fuel)?,
             Action::Trap(ref reason) => return Err(trap(reason.clone())),
             Action::FailWith { condition, .. } if self.get(condition) == 0 => {}
             Action::FailWith { text, .. } => {

@@ -59,6 +59,7 @@ impl Translator<'_, '_> {
         if operation.from == Scalar::RawPointer && operation.to != Scalar::BOOL {
             self.act(Action::CheckNumeric { pointer: operands[0].start });
         }
+        self.charge(lanes);
         for lane in 0..lanes {
             let in_lane = |regs: &Regs| {
                 regs.part(lane * regs.len as usize / lanes, regs.len as usize / lanes)

@@ -171,8 +171,16 @@ impl<'m> Translator<'_, 'm> {
     }
 
     fn emit(&mut self, op: Op) {
+        self.charge(op.width());
         self.ops.push(op);
         self.places.push(self.place);
+    }
+
+    /// One step must not take much longer than another, or fuel would not bound the time.
+    fn charge(&mut self, cells: usize) {
+        if cells >= 32 {
+            self.act(Action::Charge(cells / 4));
+        }
     }
 
     fn act(&mut self, action: Action) {
@@ -306,6 +314,7 @@ impl<'m> Translator<'_, 'm> {
     }
 
     fn zero(&mut self, regs: Regs) {
+        self.charge(regs.len as usize);
         regs.each().for_each(|to| self.emit(Op::Const { to, bits: 0 }));
     }
 }
