@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use super::is_exit;
 use crate::{
     Context, Symbol,
-    analysis::region_from,
+    analysis::{Liveness, region_from},
     ir::{Block, Editor, Flag, FuncId, Function, Inst, InstRef, Opcode, Ownership},
     transform::{Refusal, needs_ownership},
     types::{Convention, Parameter, Substitution, Type, TypeKind},
@@ -49,12 +49,25 @@ impl Summary {
             let before = region_from(callee, entry, ends);
             let exits = before.iter().filter_map(|&block| callee.terminator(block));
             summary.yields = exits.filter(|it| it.is(Opcode::Yield)).map(|it| it.id).collect();
+            if yields_twice(callee, &summary.yields) {
+                summary.obstacle = Some("a path may yield more than once");
+            }
             let insts = before.iter().flat_map(|&block| callee.insts(block));
             summary.resumed_size =
                 summary.size - insts.filter(|it| !it.opcode().is_debug()).count();
         }
         summary
     }
+}
+
+fn yields_twice(callee: &Function, yields: &[Inst]) -> bool {
+    let mut leading_to_yield = Liveness::default();
+    leading_to_yield.find(
+        callee,
+        callee.blocks().filter(|&it| callee.terminator(it).is_some_and(|it| it.is(Opcode::Yield))),
+        |_| false,
+    );
+    yields.iter().any(|&it| leading_to_yield.is_live_out(callee, callee.inst(it).block()))
 }
 
 fn obstacle(cx: &Context, inst: InstRef<'_>, has_self: bool) -> Option<&'static str> {
