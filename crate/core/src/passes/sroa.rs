@@ -87,7 +87,10 @@ fn plan<'cx>(cx: &'cx Context, slot: InstRef<'_>) -> Result<Option<Plan<'cx>>, R
             Load | Store | DestroyAddr | DeallocStack | BeginAccess | EndAccess | DebugValue
             | DebugValueAddr => {}
             CopyAddr if !user.operands().iter().all(|it| wholes.contains(it)) => {}
-            StructElementAddr | TupleElementAddr if user.field_index(cx).is_some() => {
+            StructElementAddr | TupleElementAddr if let Some(index) = user.field_index(cx) => {
+                if fields.get(index).is_none_or(|it| it.ty.address() != user.result_type()) {
+                    return Err(Refusal::at(user.id, "a field is not stored as it is declared"));
+                }
                 check_field(function, user.result())?
             }
             _ => return Err(Refusal::at(user.id, "an instruction needs all of it in one place")),

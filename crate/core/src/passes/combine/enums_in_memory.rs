@@ -67,7 +67,7 @@ fn load_and_store(editor: &mut Editor<'_>, cx: &Context, id: Inst) {
     let how = if copy.has(Flag::Take) { Flag::Take } else { Flag::Copy };
     editor.because(|_| {
         format!(
-            "A `{}` can leave memory, so a load and a store copy it.",
+            "`{}` has a form outside memory, so a load and a store copy it.",
             cx.type_text(ty.object())
         )
     });
@@ -195,7 +195,10 @@ fn test_loaded(editor: &mut Editor<'_>, cx: &Context, id: Inst) {
     let mut draft = editor.inst(id).to_draft();
     let ty: Type = editor.ty(draft.operands[0]).object();
     editor.because(|_| {
-        format!("A `{}` can leave memory, so it is loaded and tested as a value.", cx.type_text(ty))
+        format!(
+            "`{}` has a form outside memory, so it is loaded and tested as a value.",
+            cx.type_text(ty)
+        )
     });
     draft.opcode =
         if draft.opcode.is_terminator() { Opcode::SwitchEnum } else { Opcode::SelectEnum };

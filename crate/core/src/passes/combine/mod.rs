@@ -46,18 +46,16 @@ pub(super) fn run(editor: &mut Editor<'_>) {
     enums_in_memory::lower(editor, &cx, &insts);
     let mut has_lost_edges = false;
     for &inst in &insts {
-        while editor.has_inst(inst)
-            && let Some(rule) = simplify(&cx, editor.inst(inst))
-        {
-            replace(editor, &cx, inst, rule);
-        }
+        simplify_fully(editor, &cx, inst);
         if editor.has_inst(inst) {
             match editor.inst(inst).opcode() {
                 Opcode::Apply | Opcode::TryApply => {
                     has_lost_edges |= calls::call_directly(editor, &cx, inst)
                 }
                 Opcode::DestructureStruct | Opcode::DestructureTuple => {
-                    values::extract_parts(editor, &cx, inst)
+                    for part in values::extract_parts(editor, &cx, inst) {
+                        simplify_fully(editor, &cx, part);
+                    }
                 }
                 Opcode::UncheckedEnumData => values::receive_payload(editor, &cx, inst),
                 _ => {}
@@ -72,6 +70,14 @@ pub(super) fn run(editor: &mut Editor<'_>) {
         if editor.has_inst(inst) && editor.inst(inst).is(Opcode::PartialApply) {
             dead_closures::delete_if_dead(editor, &cx, inst);
         }
+    }
+}
+
+fn simplify_fully(editor: &mut Editor<'_>, cx: &Context, inst: Inst) {
+    while editor.has_inst(inst)
+        && let Some(rule) = simplify(cx, editor.inst(inst))
+    {
+        replace(editor, cx, inst, rule);
     }
 }
 

@@ -1,6 +1,6 @@
 //! Aggregates that are rebuilt, casts that are undone, and bookkeeping for what needs none.
 
-use alloc::format;
+use alloc::{format, vec::Vec};
 
 use super::{Rule, Simpler, derive};
 use crate::{
@@ -82,11 +82,12 @@ fn is_uncounted(cx: &Context, function: &Function, value: Value) -> bool {
 }
 
 /// Turns a `destructure` of a trivial value into a projection for each part that is used, which is
-/// the form that other rules know.
-pub(super) fn extract_parts(editor: &mut Editor<'_>, cx: &Context, id: Inst) {
+/// the form that other rules know. Gives the projections.
+pub(super) fn extract_parts(editor: &mut Editor<'_>, cx: &Context, id: Inst) -> Vec<Inst> {
+    let mut extracts = Vec::new();
     let (whole, ty) = (editor.inst(id).operand(0), editor.inst(id).operand_type(0));
     if cx.is_trivial(ty) != Some(true) {
-        return;
+        return extracts;
     }
     editor.because(|_| {
         "A trivial value has no ownership to hand on, so each part is read by itself.".into()
@@ -95,9 +96,11 @@ pub(super) fn extract_parts(editor: &mut Editor<'_>, cx: &Context, id: Inst) {
         if editor.is_used(part) {
             let extract = derive(editor, id, Draft::field(cx, whole, ty, index));
             editor.replace_uses(part, extract);
+            extracts.extend(editor.defining_inst(extract).map(|it| it.id));
         }
     }
     editor.erase(id);
+    extracts
 }
 
 /// Replaces an `unchecked_enum_data` by the argument that a `switch_enum` gives to its block.

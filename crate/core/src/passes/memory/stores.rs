@@ -64,6 +64,7 @@ fn step_back(editor: &mut Editor<'_>, cx: &Context, id: Inst, unread: &mut Vec<P
             let place = place(0);
             unread.retain(|it| !it.may_overlap(&place));
         }
+        Opcode::FixLifetime | Opcode::MarkDependence => unread.clear(),
         _ if may_write(cx, inst) || effect_of(cx, inst) == Effect::Reads => unread.clear(),
         _ => {}
     }
