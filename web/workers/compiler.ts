@@ -1,7 +1,7 @@
 // The worker that compiles, and derives every view.
 import type { Focus, Graph, Inspection, Overview, Spelling, View } from "../../pkg/silscope";
 import * as silscope from "../../pkg/silscope";
-import { bytesOf, serve } from "./host";
+import { serve, textOf } from "./host";
 import type { Program } from "./protocol";
 
 export interface Shown {
@@ -18,9 +18,9 @@ function viewer(): silscope.Viewer {
 }
 
 const methods = {
-  async load({ source, passes, entry, excerpt }: Program): Promise<Overview> {
+  load({ source, passes, entry, excerpt }: Program): Overview {
     if (excerpt) return viewer().loadExcerpt(excerpt);
-    return viewer().load(await bytesOf(source), passes, entry);
+    return viewer().load(textOf(source), passes, entry);
   },
 
   show(focus: Focus, spelling: Spelling, withGraph: boolean): Shown | undefined {
@@ -34,7 +34,7 @@ const methods = {
   markdown: (focus: Focus, spelling: Spelling): string => viewer().markdown(focus, spelling),
   excerpt: (focus: Focus): silscope.Excerpt => viewer().excerpt(focus),
   commands: (focus: Focus): string => viewer().commands(focus),
-  decode: async (file: File): Promise<string> => silscope.decode(await bytesOf(file)),
+  decode: textOf,
   catalog: silscope.catalog,
   encodeLink: silscope.encodeLink,
   decodeLink: silscope.decodeLink,

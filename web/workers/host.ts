@@ -23,7 +23,10 @@ export function serve(methods: Methods): void {
   });
 }
 
-export async function bytesOf(source: string | File): Promise<Uint8Array> {
-  if (typeof source === "string") return new TextEncoder().encode(source);
-  return new Uint8Array(await source.arrayBuffer());
+/** TypeScript declares it only for projects that are all worker. */
+declare const FileReaderSync: new () => { readAsText(file: File): string };
+
+/** A file is UTF-8, unless a byte order mark says otherwise. */
+export function textOf(source: string | File): string {
+  return typeof source === "string" ? source : new FileReaderSync().readAsText(source);
 }

@@ -1,7 +1,7 @@
 // The worker that runs calls. It has its own copy of the program, so that a long run never holds up
 // the views.
 import { type Answers, type Frame, type Plot, Runner, type Verdict } from "../../pkg/silscope";
-import { bytesOf, serve } from "./host";
+import { serve, textOf } from "./host";
 import type { Program } from "./protocol";
 
 let instance: Runner | undefined;
@@ -12,8 +12,8 @@ function runner(): Runner {
 }
 
 const methods = {
-  async load({ source, passes, entry }: Program): Promise<void> {
-    runner().load(await bytesOf(source), passes, entry);
+  load({ source, passes, entry }: Program): void {
+    runner().load(textOf(source), passes, entry);
   },
 
   interpret: (calls: string): Answers => runner().interpret(calls),

@@ -39,7 +39,8 @@ impl Source {
         };
         match read {
             Ok(length) if length as u64 <= MOST_BYTES => {
-                Ok(Self { name, text: silscope_driver::decode(&bytes) })
+                // UTF-8, unless a byte order mark says otherwise.
+                Ok(Self { name, text: encoding_rs::UTF_8.decode(&bytes).0.into_owned() })
             }
             Ok(_) => {
                 Err(refuse(format!("{name} is larger than the limit of {} MB", MOST_BYTES >> 20)))

@@ -2,7 +2,10 @@
 
 use hashbrown::{HashMap, HashSet};
 use serde::Serialize;
-use similar::{Algorithm, DiffTag, capture_diff_slices};
+use similar::{
+    DiffTag,
+    algorithms::{Capture, myers},
+};
 
 use crate::{
     listing::{Line, LineId, Listing},
@@ -116,7 +119,9 @@ impl<'a> Diff<'a> {
         let old_keys: Vec<Option<&str>> = old.iter().map(|token| self.rename(token)).collect();
         let new_keys: Vec<Option<&str>> = new.iter().copied().map(Some).collect();
         let mut pieces = (Pieces::new(), Pieces::new());
-        for operation in capture_diff_slices(Algorithm::Myers, &old_keys, &new_keys) {
+        let mut operations = Capture::new();
+        let Ok(()) = myers::diff(&mut operations, &old_keys, 0..old.len(), &new_keys, 0..new.len());
+        for operation in operations.ops() {
             let (tag, old_range, new_range) = operation.as_tag_tuple();
             append(&mut pieces.0, &old[old_range].concat(), tag);
             append(&mut pieces.1, &new[new_range].concat(), tag);

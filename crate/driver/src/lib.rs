@@ -23,8 +23,3 @@ pub mod view;
 pub mod viewer;
 
 pub use silscope_core::diagnostic::Diagnostic;
-
-/// The text of a file: UTF-8, unless a byte order mark says otherwise.
-pub fn decode(bytes: &[u8]) -> String {
-    encoding_rs::UTF_8.decode(bytes).0.into_owned()
-}

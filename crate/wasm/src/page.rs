@@ -50,11 +50,11 @@ impl Viewer {
     #[wasm_bindgen(unchecked_return_type = "Overview")]
     pub fn load(
         &mut self,
-        source: Vec<u8>,
+        source: String,
         passes: Vec<String>,
         entry: Option<String>,
     ) -> Result<JsValue> {
-        to_js(&self.0.load(decode(source), &passes, entry.as_deref()))
+        to_js(&self.0.load(source, &passes, entry.as_deref()))
     }
 
     #[wasm_bindgen(js_name = loadExcerpt, unchecked_return_type = "Overview")]
@@ -115,11 +115,11 @@ impl Runner {
     #[wasm_bindgen(unchecked_return_type = "undefined")]
     pub fn load(
         &mut self,
-        source: Vec<u8>,
+        source: String,
         passes: Vec<String>,
         entry: Option<String>,
     ) -> Result<JsValue> {
-        ran(self.0.load(&decode(source), &passes, entry.as_deref()))
+        ran(self.0.load(&source, &passes, entry.as_deref()))
     }
 
     #[wasm_bindgen(unchecked_return_type = "Answers")]
@@ -152,12 +152,6 @@ impl Runner {
     pub async fn draw(&mut self, size: usize, time: f64, is_checked: bool) -> Result<JsValue> {
         ran(self.0.draw(size, time, is_checked).await)
     }
-}
-
-/// The text of a file: UTF-8, unless a byte order mark says otherwise.
-#[wasm_bindgen]
-pub fn decode(bytes: Vec<u8>) -> String {
-    silscope_driver::decode(&bytes)
 }
 
 /// The passes, the preset pipelines and the opcodes.
