@@ -64,43 +64,45 @@ impl Suspension {
 
     /// The first branch keeps the original. It must be whole blocks by now.
     pub fn copy_for(&self, editor: &mut Editor<'_>, call: Inst, branches: &mut [Branch]) {
-        let Some((first, others)) = branches.split_first_mut() else { return };
-        let Some(start) = editor.successors(first.exit.block).next() else { return };
-        let ends: HashSet<Block> =
-            first.resumptions.iter().map(|&it| editor.inst(it).block()).collect();
-        let is_inside = |block: Block| editor.insts(block).any(|it| self.insts.contains(&it.id));
-        let mut blocks = region_from(editor, start, |it| ends.contains(&it) || !is_inside(it));
-        blocks.retain(|&block| block == start || is_inside(block));
-
+        let Some(blocks) = branches.first().map(|first| self.blocks(editor, first)) else { return };
         let inside: HashSet<Block> = blocks.iter().copied().collect();
         let mut variables: Vec<Variable> =
             self.outliving.iter().map(|&value| Variable::new(editor, value, &inside)).collect();
-        let token = editor.inst(call).as_apply_site().and_then(|site| site.token());
         let mut cloner = Cloner::within(editor);
-        first.record(editor, call, &cloner, &mut variables);
-        for branch in others {
-            for (result, &value) in editor.inst(call).results().zip(&branch.values) {
-                cloner.bind(result, value);
+        for (index, branch) in branches.iter_mut().enumerate() {
+            if index > 0 {
+                branch.take_copy(editor, call, &mut cloner, &blocks);
             }
-            cloner.clone_blocks(editor, &blocks, branch.exit.block, |_| false);
             branch.record(editor, call, &cloner, &mut variables);
-            let copied = blocks.iter().flat_map(|&block| editor.insts(cloner.block(block)));
-            let resumes = |inst: &InstRef<'_>| inst.operands().first().copied() == token;
-            branch.resumptions = copied.filter(resumes).map(|inst| inst.id).collect();
-            if let Some(jump) = editor.last_inst(branch.exit.block) {
-                editor.change_edges(jump, |_, target, _| *target = cloner.block(start));
-            }
         }
-        if !variables.is_empty() {
+        let edges = blocks.iter().flat_map(|&block| editor.successors(block));
+        if edges.filter(|next| !inside.contains(next)).count() == 1
+            && branches[0].resumptions.len() == 1
+        {
+            variables.iter().for_each(|variable| variable.join_at_resumption(editor, branches));
+        } else if !variables.is_empty() {
             let mut updater = SsaUpdater::new(editor);
             for variable in &variables {
-                let uses =
-                    editor.uses(variable.value).filter(|at| variable.users.contains(&at.user));
-                let uses: Vec<Use> = uses.collect();
-                updater.rewrite(editor, variable.value, &variable.definitions, &uses);
+                updater.rewrite(
+                    editor,
+                    variable.value,
+                    &variable.definitions,
+                    &variable.uses(editor),
+                );
             }
         }
-        first.replace_results(editor, call);
+        branches[0].replace_results(editor, call);
+    }
+
+    /// In reverse postorder.
+    fn blocks(&self, function: &Function, branch: &Branch) -> Vec<Block> {
+        let ends: HashSet<Block> =
+            branch.resumptions.iter().map(|&it| function.inst(it).block()).collect();
+        let is_inside = |block: Block| function.insts(block).any(|it| self.insts.contains(&it.id));
+        let start = function.successors(branch.exit.block);
+        let reached = start
+            .flat_map(|it| region_from(function, it, |it| ends.contains(&it) || !is_inside(it)));
+        reached.filter(|&block| is_inside(block)).collect()
     }
 }
 
@@ -117,9 +119,45 @@ impl Variable {
         let outside = function.users(value).filter(|user| !inside.contains(&user.block()));
         Self { value, definitions: Vec::new(), users: outside.map(|user| user.id).collect() }
     }
+
+    fn uses(&self, function: &Function) -> Vec<Use> {
+        function.uses(self.value).filter(|at| self.users.contains(&at.user)).collect()
+    }
+
+    /// Where the copies have one way out, no analysis of the whole function is needed.
+    fn join_at_resumption(&self, editor: &mut Editor<'_>, branches: &[Branch]) {
+        let jump_of = |branch: &Branch| editor.inst(branch.resumptions[0]).next();
+        let jumps: Vec<Inst> = branches.iter().filter_map(jump_of).map(|jump| jump.id).collect();
+        let join = editor.inst(jumps[0]).target(0);
+        let param = editor.add_param(join, editor.ty(self.value), editor.ownership(self.value));
+        self.uses(editor).into_iter().for_each(|at| editor.set_operand(at, param));
+        for (jump, &(_, value)) in jumps.into_iter().zip(&self.definitions) {
+            editor.change_edges(jump, |_, _, arguments| arguments.push(value));
+        }
+    }
 }
 
 impl Branch {
+    fn take_copy(
+        &mut self,
+        editor: &mut Editor<'_>,
+        call: Inst,
+        cloner: &mut Cloner,
+        blocks: &[Block],
+    ) {
+        for (result, &value) in editor.inst(call).results().zip(&self.values) {
+            cloner.bind(result, value);
+        }
+        cloner.clone_blocks(editor, blocks, self.exit.block, |_| false);
+        let token = editor.inst(call).as_apply_site().and_then(|site| site.token());
+        let copied = blocks.iter().flat_map(|&block| editor.insts(cloner.block(block)));
+        let resumes = |inst: &InstRef<'_>| inst.operands().first().copied() == token;
+        self.resumptions = copied.filter(resumes).map(|inst| inst.id).collect();
+        if let Some(jump) = editor.last_inst(self.exit.block) {
+            editor.change_edges(jump, |_, target, _| *target = cloner.block(*target));
+        }
+    }
+
     fn record(
         &self,
         editor: &mut Editor<'_>,
