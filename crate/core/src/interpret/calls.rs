@@ -140,6 +140,10 @@ impl Trap {
         Self::new("reached `unreachable`")
     }
 
+    pub fn uncaught_error() -> Self {
+        Self::fatal("", "an error was thrown and not caught")
+    }
+
     /// A call of [`Runtime::Fatal`](super::Runtime::Fatal). Either text may be empty, if unknown.
     pub fn fatal(prefix: &str, message: &str) -> Self {
         let prefix = if prefix.is_empty() { "Fatal error" } else { prefix };

@@ -3,17 +3,19 @@
 //! Every value has its registers in the frame. Taking an aggregate apart, borrowing and most
 //! casts only give registers another name, and leave no operation behind.
 
-use alloc::{boxed::Box, rc::Rc, string::String, vec::Vec};
+use alloc::{boxed::Box, rc::Rc, vec::Vec};
 use core::{cell::Cell, ops::Range};
 
-use smallvec::SmallVec;
-
-use super::{Runtime, Trap, layout::Layout, memory::Blueprint};
+use super::{
+    Runtime,
+    action::{Action, Control},
+    layout::Layout,
+    memory::Blueprint,
+};
 use crate::{
     Symbol,
     builtin::Operation,
-    diagnostic::Span,
-    ir::{FuncId, Inst, Member, Value},
+    ir::{FuncId, Inst},
     types::{Addressing, Substitution, Type},
 };
 
@@ -65,7 +67,7 @@ pub struct Code {
     /// The arguments arrive in the first registers.
     pub argument_len: usize,
     pub register_len: usize,
-    /// By value. Empty unless the function opens an existential; see [`Action::Open`].
+    /// By value. Empty unless the function opens an existential; see `Types::Open`.
     pub homes: Vec<Option<Home>>,
     /// Where the operations of each instruction that opens one begin.
     pub openings: Vec<(Inst, usize)>,
@@ -73,7 +75,7 @@ pub struct Code {
 
 impl Code {
     pub fn starts_with_refusal(&self) -> bool {
-        matches!(self.ops.first(), Some(Op::Other(action)) if matches!(**action, Action::Refuse(_)))
+        matches!(self.ops.first(), Some(Op::Other(action)) if matches!(**action, Action::Control(Control::Refuse(_))))
     }
 }
 
@@ -193,233 +195,13 @@ impl Op {
                 blueprint.head_len() + blueprint.element.as_ref().map_or(0, |it| it.len())
             }
             Self::Call(site) => site.arguments.len(),
-            Self::Other(action) => match &**action {
-                Action::Copy(value)
-                | Action::Destroy { value, .. }
-                | Action::Repack { from: value, .. } => value.layout.len(),
-                Action::DestroyAt { place, .. }
-                | Action::Assign { place, .. }
-                | Action::CheckView(place) => place.layout.len(),
-                Action::Pad { cells, .. } => cells.len(),
-                _ => 0,
-            },
+            Self::Other(action) => action.width(),
             _ => 0,
         }
     }
 }
 
 pub struct Targets(pub Vec<Target>);
-
-/// The operations that are rare, or that may run other code.
-pub enum Action {
-    Evaluate {
-        operation: Operation,
-        to: Regs,
-        operands: SmallVec<[Regs; 3]>,
-    },
-    Extract {
-        to: Reg,
-        vector: Regs,
-        index: Reg,
-    },
-    Insert {
-        vector: Regs,
-        element: Reg,
-        index: Reg,
-    },
-    /// Lays a value out in Swift's bytes, and reads those as another type.
-    Repack {
-        to: Typed,
-        from: Typed,
-    },
-
-    Copy(Typed),
-    /// `members_only` skips the deinit of a noncopyable value.
-    Destroy {
-        value: Typed,
-        members_only: bool,
-    },
-    /// Leaves memory uninitialized, once its value has been read.
-    Forget(Addressed),
-    DestroyAt {
-        place: Addressed,
-        members_only: bool,
-    },
-    /// With `may_be_empty`, raw SIL's `assign`.
-    Assign {
-        from: Regs,
-        place: Addressed,
-        may_be_empty: bool,
-    },
-    AllowPartial {
-        address: Reg,
-    },
-    /// Fills the cells of an enum that its case leaves unused.
-    Pad {
-        address: Reg,
-        cells: Range<usize>,
-    },
-
-    AllocateArray {
-        to: Reg,
-        blueprint: Rc<Blueprint>,
-        count: Reg,
-    },
-    AllocateDynamic {
-        to: Reg,
-        metatype: Reg,
-        tail: Option<(Rc<Layout>, Reg)>,
-    },
-    AllocateRaw {
-        to: Reg,
-        bytes: Reg,
-    },
-    BeginDying {
-        object: Reg,
-    },
-    FreeIfLive {
-        address: Reg,
-    },
-    /// Destroys the properties that the superclasses' initializers had set, and frees the object.
-    FreePartial {
-        object: Reg,
-        metatype: Reg,
-    },
-    MakeImmortal {
-        object: Reg,
-    },
-    /// Gives the existential at the address a box of its own, before it is changed.
-    Unshare {
-        address: Reg,
-    },
-    /// Retains the object behind a weak or unowned reference. `to` is zero if that is gone.
-    Upgrade {
-        to: Reg,
-        reference: Reg,
-        must_live: bool,
-    },
-    Global {
-        to: Reg,
-        name: Symbol,
-    },
-    StringLiteral {
-        to: Reg,
-        text: Symbol,
-    },
-
-    ToPointer {
-        to: Reg,
-        address: Reg,
-    },
-    ToAddress {
-        to: Addressed,
-        pointer: Reg,
-    },
-    CheckView(Addressed),
-    /// The program is about to compute with this pointer.
-    CheckNumeric {
-        pointer: Reg,
-    },
-    DestroyArray {
-        first: Addressed,
-        count: Reg,
-    },
-    TransferArray {
-        to: Addressed,
-        from: Reg,
-        count: Reg,
-        take: bool,
-        assign: bool,
-    },
-    MoveBytes {
-        to: Reg,
-        from: Reg,
-        bytes: Reg,
-    },
-
-    BeginAccess(AccessSite),
-    EndAccess {
-        access: Value,
-    },
-
-    /// The type of an object, or of the value in a box.
-    TypeOf {
-        to: Reg,
-        reference: Reg,
-    },
-    /// Carries on in the translation of this function in which the opened type `id` is `metatype`.
-    /// Of the types that were opened earlier, `dropped` are no longer needed.
-    Open {
-        metatype: Reg,
-        id: Symbol,
-        dropped: Vec<Symbol>,
-    },
-    /// Puts a new copy in `to` if it succeeds.
-    Cast {
-        to: Typed,
-        from: Typed,
-        succeeded: Reg,
-    },
-    Method {
-        to: Reg,
-        metatype: Reg,
-        member: Member,
-        formal_type: Option<Type>,
-        cache: Cell<(u64, u64)>,
-    },
-    /// The first word is the callee, and the others are the captures.
-    MakeClosure {
-        to: Reg,
-        blueprint: Rc<Blueprint>,
-        words: Regs,
-    },
-    /// Frees a closure on the stack when the frame ends, or when this runs again.
-    FreeWithFrame {
-        closure: Reg,
-    },
-    Once {
-        token: Reg,
-        function: Reg,
-    },
-
-    Throw {
-        from: Regs,
-        steps: u32,
-    },
-    /// Resuming runs the next operation, and aborting the one after.
-    Yield {
-        from: Regs,
-        steps: u32,
-    },
-    Resume {
-        token: Reg,
-        aborts: bool,
-        results: Regs,
-    },
-    /// Burns fuel for the operation that follows, which moves a very large value.
-    Charge(usize),
-    Trap(Trap),
-    /// `condfail_message`.
-    FailWith {
-        condition: Reg,
-        text: Reg,
-    },
-    Refuse(String),
-}
-
-/// A value in registers.
-#[derive(Clone)]
-pub struct Typed {
-    pub regs: Regs,
-    pub layout: Rc<Layout>,
-}
-
-/// A value in memory.
-#[derive(Clone)]
-pub struct Addressed {
-    pub address: Reg,
-    pub layout: Rc<Layout>,
-}
 
 pub struct CallSite {
     pub callee: Reg,
@@ -465,23 +247,6 @@ pub struct Capture {
     pub by_address: bool,
     /// The callee consumes it, so that each call needs a copy with this layout.
     pub consumed: Option<Rc<Layout>>,
-}
-
-pub struct AccessSite {
-    /// The result of the `begin_access`.
-    pub access: Value,
-    pub address: Reg,
-    /// The cells from the address that the access can reach.
-    pub cells: Range<usize>,
-    pub is_read: bool,
-    /// Swift's runtime would check it too.
-    pub is_dynamic: bool,
-    /// Nothing that happens before it ends can conflict with it.
-    pub is_instant: bool,
-    /// The address that it is part of, if that may itself be under an access, as an argument is.
-    /// It then conflicts only with accesses to parts of the same value in the same frame.
-    pub within: Option<Value>,
-    pub span: Span,
 }
 
 /// The cells of a scalar, low one first.

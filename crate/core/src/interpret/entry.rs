@@ -17,10 +17,8 @@ const MOST_SCALARS: usize = 4096;
 /// The name that people know a function by: `kernel(_:)`, or else its symbol.
 pub fn display_name(cx: &Context, function: &Function) -> String {
     let symbol = cx.text(function.name);
-    let comment = function.comment.map(|it| cx.text(it));
-    let from_symbol = || mangling::swift_name(symbol).unwrap_or_else(|| symbol.into());
-    // Above a function with a plain symbol, a comment is prose and not swiftc's.
-    comment.filter(|_| symbol.contains(['$', '.'])).map_or_else(from_symbol, String::from)
+    let from_comment = || function.comment.map_or(symbol, |it| cx.text(it)).into();
+    mangling::swift_name(symbol).unwrap_or_else(from_comment)
 }
 
 /// The function with this SIL name, or else the only one with this Swift name, whose argument
@@ -61,11 +59,8 @@ fn is_called(cx: &Context, function: &Function, wanted: &str) -> bool {
     let symbol = cx.text(function.name);
     // swift-demangle writes `module.name(label: Type) -> Type`.
     let demangled = symbol.split_once('.').map(|(_, name)| String::from(name));
-    let names = [
-        Some(display_name(cx, function)),
-        mangling::swift_name(symbol),
-        demangled.filter(|_| !symbol.contains(" in ") && !symbol.contains(" of ")),
-    ];
+    let is_inner = symbol.contains(" in ") || symbol.contains(" of ");
+    let names = [Some(display_name(cx, function)), demangled.filter(|_| !is_inner)];
     names.iter().flatten().any(|name| {
         let rest = name
             .strip_prefix(wanted)

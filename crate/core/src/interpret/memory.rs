@@ -15,9 +15,9 @@ use crate::{diagnostic::Span, types::Type};
 
 const CELL_BITS: u32 = 28;
 const GENERATION_BITS: u32 = 13;
-const SLOTS: usize = 1 << 22;
-/// Half a gigabyte.
-const MOST_CELLS: usize = 1 << 25;
+const SLOTS: usize = 1 << 21;
+/// 256 MiB.
+const MOST_CELLS: usize = 1 << 24;
 
 /// Marks a word that points to no allocation and is not counted: a thin function, or the bits of
 /// a string. On a raw pointer, it marks one that is no number; see [`Memory::pointer`].

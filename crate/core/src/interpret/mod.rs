@@ -5,6 +5,7 @@
 //! what is allocated and what is initialized. A trap is an answer; a broken rule of SIL, or
 //! something that we cannot run, is an error.
 
+mod action;
 mod calls;
 mod check;
 mod code;

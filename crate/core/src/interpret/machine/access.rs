@@ -8,7 +8,7 @@ use crate::{
     diagnostic::{Diagnostic, Span},
     interpret::{
         Trap,
-        code::AccessSite,
+        action::AccessSite,
         stop::{Outcome, Stop, trap},
     },
     ir::Value,

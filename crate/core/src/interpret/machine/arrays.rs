@@ -68,10 +68,7 @@ impl Machine<'_, '_> {
     fn allocate_storage(&mut self, element: Type, count: u64, capacity: u64) -> Outcome<u64> {
         let class = self.program.library_type("_ContiguousArrayStorage", &[element]);
         let element = self.program.layouts.of(self.program.cx.lowered(element)).map_err(refusal)?;
-        let span = self.frames.last().map(|frame| self.span_of(frame)).unwrap_or_default();
-        let blueprint =
-            self.program.object_blueprint(class, Some(element), span).map_err(refusal)?;
-        let storage = self.allocate(&blueprint, capacity)?;
+        let storage = self.allocate_object(class, Some(element), capacity)?;
         self.memory.store(storage, &[count, capacity << 1]).map(|()| storage)
     }
 

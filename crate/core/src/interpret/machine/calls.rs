@@ -1,12 +1,12 @@
 //! Entering and leaving frames: calls, closures, throws and coroutines.
 
-use alloc::{rc::Rc, vec, vec::Vec};
+use alloc::{rc::Rc, vec::Vec};
 
 use super::{Frame, Machine, fast, lifetime::Cleanup};
 use crate::{
-    Symbol,
     interpret::{
         Trap,
+        action::Control,
         code::{Binding, CallSite, Callee, Closure, CodeId, Exit, Reg, Regs},
         memory::{Blueprint, Kind},
         stop::{Outcome, fault, out_of_fuel, refusal, trap},
@@ -21,14 +21,40 @@ const STACK_WORDS: usize = 1 << 24;
 const FRAME_WORDS: usize = 32;
 
 impl Machine<'_, '_> {
+    pub(super) fn on_control(&mut self, action: &Control) -> Outcome {
+        match *action {
+            Control::Once { token, function } => self.once(self.get(token), self.get(function)),
+            Control::Throw { from, steps } => self.throw(from, steps),
+            Control::Yield { from, steps } => self.suspend(from, steps),
+            Control::Resume { token, aborts, results } => self.resume(token, aborts, results),
+            Control::Charge(fuel) => self.charge(fuel),
+            Control::Trap(ref reason) => Err(trap(reason.clone())),
+            Control::FailWith { condition, .. } if self.get(condition) == 0 => Ok(()),
+            Control::FailWith { text, .. } => {
+                Err(trap(Trap::condition(&self.text_at(self.get(text)))))
+            }
+            Control::Refuse(ref reason) => Err(refusal(reason)),
+        }
+    }
+
     pub(super) fn start(&mut self, entry: FuncId, result_len: usize) -> Outcome {
         let exit = Exit { results: Regs { start: 0, len: result_len as u32 }, ..Exit::default() };
         let function = self.program.function_value(entry, None);
         self.call_plainly(function, exit)
     }
 
+    fn once(&mut self, token: u64, function: u64) -> Outcome {
+        let token = self.memory.address(token, None)?;
+        if self.memory.cells_mut(token, 1)?[0].replace(u64::MAX) == Some(u64::MAX) {
+            return Ok(());
+        }
+        // Its parameter is a context that Swift leaves unused.
+        self.words = [0].into();
+        self.call_plainly(function, Exit::default())
+    }
+
     /// Calls a function that is neither generic nor a closure, on `self.words`.
-    pub(super) fn call_plainly(&mut self, function: u64, exit: Exit) -> Outcome {
+    fn call_plainly(&mut self, function: u64, exit: Exit) -> Outcome {
         match self.program.resolve(function, &[], None)? {
             Callee::Code(code) => self.enter(code, exit),
             Callee::Runtime(runtime, function) => {
@@ -145,12 +171,10 @@ impl Machine<'_, '_> {
         self.leave(from, exit.results, steps)
     }
 
-    pub(super) fn throw(&mut self, from: Regs, steps: u32) -> Outcome {
+    fn throw(&mut self, from: Regs, steps: u32) -> Outcome {
         match self.frame().exit.error {
             Some(to) => self.leave(from, to, steps).map(|()| self.frame_mut().pc += 1),
-            None if self.frames.len() == 1 => {
-                Err(trap(Trap::fatal("", "an error was thrown and not caught")))
-            }
+            None if self.frames.len() == 1 => Err(trap(Trap::uncaught_error())),
             None => Err(fault("this throws, but its caller said that it would not")),
         }
     }
@@ -180,7 +204,7 @@ impl Machine<'_, '_> {
         Ok(frame)
     }
 
-    pub(super) fn suspend(&mut self, from: Regs, steps: u32) -> Outcome {
+    fn suspend(&mut self, from: Regs, steps: u32) -> Outcome {
         let Exit { results, awaits_yield: true, .. } = self.frame().exit else {
             return Err(fault("this coroutine yields, but no `begin_apply` is waiting for it"));
         };
@@ -195,7 +219,7 @@ impl Machine<'_, '_> {
         Ok(())
     }
 
-    pub(super) fn resume(&mut self, token: Reg, aborts: bool, results: Regs) -> Outcome {
+    fn resume(&mut self, token: Reg, aborts: bool, results: Regs) -> Outcome {
         let token = self.get(token) as usize;
         let frame = self.suspended.get_mut(token).and_then(Option::take);
         let frame = frame.ok_or_else(|| fault("this coroutine has already ended"))?;
@@ -214,40 +238,5 @@ impl Machine<'_, '_> {
         };
         let earlier = core::mem::replace(earlier, closure);
         self.free_if_live(earlier)
-    }
-
-    /// Moves the frame to the translation in which an opened type is known.
-    pub(super) fn open(&mut self, metatype: Reg, id: Symbol, dropped: &[Symbol]) -> Outcome {
-        let (ty, old) =
-            (self.program.instance_type(self.get(metatype))?, Rc::clone(&self.frame().code));
-        if old.substitution.get(id) == Some(ty) {
-            return Ok(());
-        }
-        let mut substitution = old.substitution.clone();
-        substitution.bindings.retain(|(name, _)| *name != id && !dropped.contains(name));
-        substitution.bindings.push((id, ty));
-        substitution.bindings.sort();
-        let new = self.program.instantiate(old.source, substitution)?;
-        let new = Rc::clone(self.program.code(new));
-        self.charge(new.homes.len() / 4)?;
-        let mut registers = vec![0; new.register_len];
-        for (from, to) in old.homes.iter().zip(&new.homes) {
-            if let (Some(from), Some(to)) = (from, to)
-                && !to.is_alias
-                && from.regs.len == to.regs.len
-            {
-                registers[to.regs.range()].copy_from_slice(self.get_all(from.regs));
-            }
-        }
-        let inst = self.frame().place().inst;
-        let (_, pc) = *new
-            .openings
-            .iter()
-            .find(|(it, _)| *it == inst)
-            .expect("every translation has each opening");
-        self.stack_len = self.stack_len - self.frame().registers.len() + registers.len();
-        let frame = self.frame_mut();
-        (frame.code, frame.registers, frame.pc) = (new, registers, pc);
-        Ok(())
     }
 }

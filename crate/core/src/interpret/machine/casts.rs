@@ -94,7 +94,7 @@ impl Machine<'_, '_> {
             return Ok(Some(words.into()));
         }
         let layout = self.program.layouts.of(ty).map_err(refusal)?;
-        let blueprint = Blueprint::of(Kind::Box, layout, self.span_of(self.frame()));
+        let blueprint = Blueprint::of(Kind::Box, layout, self.span());
         self.memory.allocate_with(&blueprint, words).map(|it| Some([it].into()))
     }
 

@@ -51,7 +51,7 @@ impl Machine<'_, '_> {
         let (cx, function) = (self.program.cx, &self.program.module[function]);
         let name = cx.text(function.name);
         if name.contains("unexpectedError") || name.contains("errorInMain") {
-            return Trap::fatal("", "an error was thrown and not caught");
+            return Trap::uncaught_error();
         }
         let (mut texts, mut words) = (Vec::new(), &self.words[..]);
         for parameter in function.signature(cx).iter().flat_map(|it| it.params.iter().take(2)) {

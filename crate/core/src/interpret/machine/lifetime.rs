@@ -11,6 +11,7 @@ use super::{Machine, fast};
 use crate::{
     diagnostic::{Diagnostic, Span},
     interpret::{
+        action::{Extent, Lifetime},
         code::Exit,
         layout::{Layout, Resource, Resources},
         memory::{Allocation, Blueprint, Kind, Memory, base_of, uninitialized},
@@ -80,23 +81,41 @@ fn forget(resources: &Resources<'_>, cells: &mut [Option<u64>]) {
     }
 }
 
-/// How much of a value to destroy.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Extent {
-    Whole,
-    /// Without running its own deinit.
-    Members,
-    /// Whatever is initialized.
-    Present,
-}
-
 impl Machine<'_, '_> {
-    pub(super) fn destroy(
-        &mut self,
-        layout: &Rc<Layout>,
-        words: &[u64],
-        extent: Extent,
-    ) -> Outcome {
+    pub(super) fn on_lifetime(&mut self, action: &Lifetime) -> Outcome {
+        match *action {
+            Lifetime::Copy(ref value) => {
+                let words = self.words_of(value.regs);
+                copy(&mut self.memory, &value.layout, &words)
+            }
+            Lifetime::Destroy { ref value, extent } => {
+                self.destroy(&value.layout, &self.words_of(value.regs), extent)
+            }
+            Lifetime::Forget(ref place) => self.forget_at(self.get(place.address), &place.layout),
+            Lifetime::DestroyAt { ref place, extent } => {
+                self.destroy_at(self.get(place.address), &place.layout, extent)
+            }
+            Lifetime::Assign { from, ref place, extent } => {
+                let address = self.get(place.address);
+                self.destroy_at(address, &place.layout, extent)?;
+                self.memory.store(address, &self.words_of(from))
+            }
+            Lifetime::AllowPartial { address } => {
+                self.memory.get_mut(self.get(address)).map(|it| it.may_be_partial = true)
+            }
+            Lifetime::Pad { address, ref cells } => {
+                let whole = self.memory.cells_mut(self.get(address), cells.end);
+                whole.map(|whole| whole[cells.start..].fill(Some(0)))
+            }
+            Lifetime::BeginAccess(ref site) => self.begin_access(site),
+            Lifetime::EndAccess { access } => {
+                self.end_access(access);
+                Ok(())
+            }
+        }
+    }
+
+    fn destroy(&mut self, layout: &Rc<Layout>, words: &[u64], extent: Extent) -> Outcome {
         let resources = if extent == Extent::Members {
             layout.member_resources(words)
         } else {

@@ -2,21 +2,27 @@
 //! program can overflow Rust's.
 
 mod access;
-mod actions;
+
 mod arrays;
 mod calls;
 mod casts;
 mod fast;
+mod heap;
 mod library;
 mod lifetime;
+mod numbers;
+mod pointers;
 mod report;
+mod types;
 
 use alloc::{rc::Rc, vec::Vec};
 
 use hashbrown::HashMap;
+use smallvec::SmallVec;
 
 use self::{access::Access, lifetime::Cleanup};
 use super::{
+    action::Action,
     code::{Code, Exit, Op, Reg, Regs},
     memory::Memory,
     program::Program,
@@ -26,6 +32,9 @@ use crate::{
     Symbol,
     ir::{FuncId, Inst},
 };
+
+/// What it costs to ask about types while running.
+const LOOKUP_FUEL: usize = 50;
 
 pub struct Machine<'p, 'm> {
     program: &'p mut Program<'m>,
@@ -128,6 +137,17 @@ impl<'p, 'm> Machine<'p, 'm> {
         self.check_for_leaks()
     }
 
+    fn act(&mut self, action: &Action) -> Outcome {
+        match action {
+            Action::Numbers(action) => self.on_numbers(action),
+            Action::Lifetime(action) => self.on_lifetime(action),
+            Action::Heap(action) => self.on_heap(action),
+            Action::Pointers(action) => self.on_pointers(action),
+            Action::Types(action) => self.on_types(action),
+            Action::Control(action) => self.on_control(action),
+        }
+    }
+
     /// Burns fuel for work that grows with the size of the data.
     fn charge(&mut self, work: usize) -> Outcome {
         self.surcharge += work as i64;
@@ -159,8 +179,7 @@ impl<'p, 'm> Machine<'p, 'm> {
         registers.iter_mut().zip(words).for_each(|(register, &word)| *register = word);
     }
 
-    fn store(&mut self, address: u64, from: Regs) -> Outcome {
-        let words = self.frames.last().map_or(&[][..], |frame| &frame.registers[from.range()]);
-        self.memory.store(address, words)
+    fn words_of(&self, regs: Regs) -> SmallVec<[u64; 8]> {
+        SmallVec::from_slice(self.get_all(regs))
     }
 }

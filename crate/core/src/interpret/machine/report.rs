@@ -49,7 +49,12 @@ impl Machine<'_, '_> {
         }
     }
 
-    pub(super) fn span_of(&self, frame: &Frame) -> Span {
+    /// Of the instruction that is running.
+    pub(super) fn span(&self) -> Span {
+        self.frames.last().map(|frame| self.span_of(frame)).unwrap_or_default()
+    }
+
+    fn span_of(&self, frame: &Frame) -> Span {
         let (function, inst) = (self.program.body(frame.code.source), frame.place().inst);
         if function.has_inst(inst) { function.inst(inst).span() } else { function.span }
     }

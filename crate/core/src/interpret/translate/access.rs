@@ -6,7 +6,7 @@ use enumset::enum_set;
 
 use super::{Translated, Translator};
 use crate::{
-    interpret::code::{AccessSite, Action},
+    interpret::action::{AccessSite, Lifetime},
     ir::{Flag, Flags, InstRef, Opcode, Value},
 };
 
@@ -45,7 +45,7 @@ impl Translator<'_, '_> {
             within: (!is_whole_variable).then_some(root),
             span: inst.span(),
         };
-        self.act(Action::BeginAccess(site));
+        self.act(Lifetime::BeginAccess(site));
         Ok(())
     }
 
@@ -54,7 +54,7 @@ impl Translator<'_, '_> {
             it.is(Opcode::BeginAccess) && it.flags().is_disjoint(UNTRACKED | Flag::NoNestedConflict)
         };
         if self.function.defining_inst(access).is_some_and(is_open) {
-            self.act(Action::EndAccess { access });
+            self.act(Lifetime::EndAccess { access });
         }
     }
 

@@ -9,11 +9,14 @@ use crate::{
     builtin::{self, Builtin, Intrinsic, Operation, Relation, Scalar, Sign},
     interpret::{
         Trap,
-        code::{Action, Addressed, Op, Regs},
+        action::{Addressed, Control, Heap, Numbers, Pointers},
+        code::{Op, Regs},
         layout::{Cell, Layout},
     },
     ir::InstRef,
 };
+
+const MISFIT: &str = "its operands or its result do not fit this builtin";
 
 impl Translator<'_, '_> {
     pub(super) fn builtin(&mut self, inst: InstRef<'_>) -> Translated {
@@ -54,10 +57,10 @@ impl Translator<'_, '_> {
             || result.len as usize != lanes * result_len
             || lanes > 1 && operation.op.reports_overflow()
         {
-            return Err("its operands or its result do not fit this builtin".into());
+            return Err(MISFIT.into());
         }
         if operation.from == Scalar::RawPointer && operation.to != Scalar::BOOL {
-            self.act(Action::CheckNumeric { pointer: operands[0].start });
+            self.act(Pointers::CheckNumeric { pointer: operands[0].start });
         }
         self.charge(lanes);
         for lane in 0..lanes {
@@ -76,7 +79,7 @@ impl Translator<'_, '_> {
                         right: right.start,
                     });
                 }
-                _ => self.act(Action::Evaluate { operation, to, operands }),
+                _ => self.act(Numbers::Evaluate { operation, to, operands }),
             }
         }
         Ok(())
@@ -84,91 +87,88 @@ impl Translator<'_, '_> {
 
     fn intrinsic(&mut self, inst: InstRef<'_>, intrinsic: Intrinsic) -> Translated {
         use Intrinsic::*;
-        let action = match intrinsic {
-            Hint | WillThrow => return Ok(()),
-            SizeOf | StrideOf | AlignOf | IsTrivial | IsBitwiseTakable => {
-                let layout = self.subject(inst)?;
-                let answer = match intrinsic {
-                    SizeOf => layout.native.size,
-                    StrideOf => layout.native.stride(),
-                    AlignOf => layout.native.align,
-                    // Moving element by element is always right, so only trivial types claim more.
-                    _ => layout.is_trivial.into(),
-                };
-                return self.set(inst.result(), answer.into());
-            }
-            IsConstant => return self.set(inst.result(), 0),
-            IsConcrete => {
-                return self.set(
-                    inst.result(),
-                    inst.type_arguments().all(|it| !self.cx.has_params(it)).into(),
-                );
-            }
+        match intrinsic {
+            Hint | WillThrow => {}
+            SizeOf => self.describe(inst, |it| it.native.size)?,
+            StrideOf => self.describe(inst, |it| it.native.stride())?,
+            AlignOf => self.describe(inst, |it| it.native.align)?,
+            // Moving element by element is always right, so only trivial types claim more.
+            IsTrivial | IsBitwiseTakable => self.describe(inst, |it| it.is_trivial.into())?,
             // The checks of a debug build trap wherever those of a release build do.
-            AssertConfiguration => return self.set(inst.result(), 0),
+            IsConstant | AssertConfiguration => self.set(inst.result(), 0)?,
+            IsConcrete => self.set(
+                inst.result(),
+                inst.type_arguments().all(|it| !self.cx.has_params(it)).into(),
+            )?,
             IsSameMetatype => {
-                let (left, right) = (self.operand(inst, 0)?, self.operand(inst, 1)?);
+                let [left, right] = self.operands(inst)?;
                 let same =
                     self.compute(builtin::Op::Compare(Sign::Unsigned, Relation::Eq), left, right);
-                return self.own(inst.result(), same);
+                self.own(inst.result(), same)?;
             }
-            ZeroInitializer => return self.zero_initializer(inst),
-            CowBufferForReading | Copy if inst.operands().len() == 1 => return self.forward(inst),
-            Copy if inst.operands().len() == 2 => {
-                return self.copy_addr(inst.operand(1), inst.operand(0), false, Overwrite::Nothing);
-            }
-            CowBufferForReading | Copy => return Self::unsupported(inst),
             ExtractElement => {
                 let (index, to) = (self.operand(inst, 1)?, self.reg(inst.result())?);
-                Action::Extract { to, vector: self.regs(inst.operand(0))?, index }
+                let vector = self.regs(inst.operand(0))?;
+                self.act(Numbers::Extract { to, vector, index });
             }
             InsertElement => {
                 let (element, index) = (self.operand(inst, 1)?, self.operand(inst, 2)?);
                 let (vector, from) = (self.regs(inst.result())?, self.regs(inst.operand(0))?);
                 self.copy_regs(vector, from)?;
-                Action::Insert { vector, element, index }
+                self.act(Numbers::Insert { vector, element, index });
             }
-            Trap => Action::Trap(self::Trap::condition("")),
-            UnexpectedError => {
-                Action::Trap(self::Trap::fatal("", "an error was thrown and not caught"))
-            }
-            TrapIf => {
-                Action::FailWith { condition: self.operand(inst, 0)?, text: self.operand(inst, 1)? }
-            }
-            Once => {
-                Action::Once { token: self.operand(inst, 0)?, function: self.operand(inst, 1)? }
-            }
-            AllocRaw => {
-                Action::AllocateRaw { to: self.reg(inst.result())?, bytes: self.operand(inst, 0)? }
-            }
-            StackAlloc => {
-                let (count, stride) = (self.operand(inst, 0)?, self.operand(inst, 1)?);
-                Action::AllocateRaw {
-                    to: self.reg(inst.result())?,
-                    bytes: self.compute(builtin::Op::Mul, count, stride).start,
-                }
-            }
-            DeallocRaw | StackDealloc => {
-                let address = self.operand(inst, 0)?;
-                self.emit(Op::Free { address });
-                return Ok(());
-            }
-            DestroyArray => Action::DestroyArray {
-                first: self.elements(inst, 1)?,
-                count: self.operand(inst, 2)?,
-            },
-            TransferArray { take, assign } => {
-                let (to, from) = (self.elements(inst, 1)?, self.elements(inst, 2)?.address);
-                Action::TransferArray { to, from, count: self.operand(inst, 3)?, take, assign }
-            }
-            MoveBytes => Action::MoveBytes {
-                to: self.operand(inst, 0)?,
-                from: self.operand(inst, 1)?,
-                bytes: self.operand(inst, 2)?,
-            },
-        };
-        self.act(action);
+            Trap => self.act(Control::Trap(self::Trap::condition(""))),
+            UnexpectedError => self.act(Control::Trap(self::Trap::uncaught_error())),
+            TrapIf => self
+                .operands(inst)
+                .map(|[condition, text]| self.act(Control::FailWith { condition, text }))?,
+            Once => self
+                .operands(inst)
+                .map(|[token, function]| self.act(Control::Once { token, function }))?,
+            _ => self.memory_intrinsic(inst, intrinsic)?,
+        }
         Ok(())
+    }
+
+    fn memory_intrinsic(&mut self, inst: InstRef<'_>, intrinsic: Intrinsic) -> Translated {
+        use Intrinsic::*;
+        match (intrinsic, inst.operands()) {
+            (ZeroInitializer, _) => self.zero_initializer(inst)?,
+            (CowBufferForReading | Copy, [_]) => self.forward(inst)?,
+            (Copy, &[to, from]) => self.copy_addr(from, to, false, Overwrite::Nothing)?,
+            (AllocRaw, _) => {
+                let ([bytes], to) = (self.operands(inst)?, self.reg(inst.result())?);
+                self.act(Heap::AllocateRaw { to, bytes });
+            }
+            (StackAlloc, _) => {
+                let ([count, stride], to) = (self.operands(inst)?, self.reg(inst.result())?);
+                let bytes = self.compute(builtin::Op::Mul, count, stride).start;
+                self.act(Heap::AllocateRaw { to, bytes });
+            }
+            (DeallocRaw | StackDealloc, _) => {
+                self.operands(inst).map(|[address]| self.emit(Op::Free { address }))?
+            }
+            (DestroyArray, _) => {
+                let (first, count) = (self.elements(inst, 1)?, self.operand(inst, 2)?);
+                self.act(Pointers::DestroyArray { first, count });
+            }
+            (TransferArray { take, assign }, _) => {
+                let (to, from) = (self.elements(inst, 1)?, self.elements(inst, 2)?.address);
+                let count = self.operand(inst, 3)?;
+                self.act(Pointers::TransferArray { to, from, count, take, assign });
+            }
+            (MoveBytes, _) => self
+                .operands(inst)
+                .map(|[to, from, bytes]| self.act(Pointers::MoveBytes { to, from, bytes }))?,
+            _ => return Err(MISFIT.into()),
+        }
+        Ok(())
+    }
+
+    /// The result is a fact about the layout of the builtin's type argument.
+    fn describe(&mut self, inst: InstRef<'_>, fact: fn(&Layout) -> u32) -> Translated {
+        let layout = self.subject(inst)?;
+        self.set(inst.result(), fact(&layout).into())
     }
 
     /// The layout of the builtin's type argument.

@@ -7,7 +7,8 @@ use super::{Translated, Translator};
 use crate::{
     Symbol,
     interpret::{
-        code::{Action, Binding, CallSite, Capture, Closure, Exit, Op, Regs},
+        action::{Control, Heap, Types},
+        code::{Binding, CallSite, Capture, Closure, Exit, Op, Regs},
         layout::Layout,
         memory::{Blueprint, Kind},
     },
@@ -30,7 +31,7 @@ impl<'m> Translator<'_, 'm> {
                     (self.dynamic_type(inst.operand(0))?, self.reg(inst.result())?);
                 let (member, formal_type) =
                     (inst.member().ok_or("its method is missing")?, inst.types().next());
-                self.act(Action::Method {
+                self.act(Types::Method {
                     to,
                     metatype,
                     member,
@@ -52,7 +53,7 @@ impl<'m> Translator<'_, 'm> {
             EndApply | AbortApply => {
                 let (token, results) =
                     (self.operand(inst, 0)?, self.consecutive(&Vec::from_iter(inst.results()))?);
-                self.act(Action::Resume { token, aborts: inst.is(AbortApply), results });
+                self.act(Control::Resume { token, aborts: inst.is(AbortApply), results });
                 Ok(())
             }
             PartialApply => self.closure(ApplySite { inst }),
@@ -168,9 +169,9 @@ impl<'m> Translator<'_, 'm> {
             span: inst.span(),
         });
         let (to, words) = (self.reg(inst.result())?, self.concatenate(&words)?);
-        self.act(Action::MakeClosure { to, blueprint, words });
+        self.act(Heap::MakeClosure { to, blueprint, words });
         if is_on_stack {
-            self.act(Action::FreeWithFrame { closure: to });
+            self.act(Heap::FreeWithFrame { closure: to });
         }
         Ok(())
     }

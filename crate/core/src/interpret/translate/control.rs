@@ -8,7 +8,8 @@ use crate::{
     builtin::{self, Relation, Sign},
     interpret::{
         Trap,
-        code::{Action, Exit, Op, Reg, Regs, Target, Targets},
+        action::{Control, Extent, Lifetime},
+        code::{Exit, Op, Reg, Regs, Target, Targets},
         layout::Shape,
     },
     ir::{Block, Flag, InstRef, Opcode, Successor, Value},
@@ -21,19 +22,19 @@ impl<'m> Translator<'_, 'm> {
         use Opcode::*;
         let steps = self.unburnt_steps;
         match inst.opcode() {
-            Unreachable => self.act(Action::Trap(Trap::unreachable())),
+            Unreachable => self.act(Control::Trap(Trap::unreachable())),
             Return | Unwind => {
                 let from = self.only_regs(inst.operands())?;
                 self.emit(Op::Return { from, steps });
             }
             Throw | ThrowAddr => {
                 let from = self.only_regs(inst.operands())?;
-                self.act(Action::Throw { from, steps });
+                self.act(Control::Throw { from, steps });
             }
             Yield => {
                 let from = self.joined(inst.operands())?;
                 let steps = mem::take(&mut self.unburnt_steps);
-                self.act(Action::Yield { from, steps });
+                self.act(Control::Yield { from, steps });
                 (0..2).for_each(|edge| self.jump(inst.target(edge).as_u32()));
             }
             TryApply => {
@@ -160,7 +161,7 @@ impl<'m> Translator<'_, 'm> {
         let steps = mem::take(&mut self.unburnt_steps);
         self.emit(Op::Switch { on, targets: Box::new(Targets(targets)), steps });
         self.place_label(unmatched);
-        self.act(Action::Trap(Trap::unreachable()));
+        self.act(Control::Trap(Trap::unreachable()));
         Ok(arms)
     }
 
@@ -175,7 +176,7 @@ impl<'m> Translator<'_, 'm> {
         }
         match labels.get(cases.len()) {
             Some(&default) => self.jump(default),
-            None => self.act(Action::Trap(Trap::unreachable())),
+            None => self.act(Control::Trap(Trap::unreachable())),
         }
         Ok(())
     }
@@ -244,7 +245,7 @@ impl<'m> Translator<'_, 'm> {
         for (edge, label) in labels.into_iter().enumerate() {
             self.place_label(label);
             if consumption == "take_always" || consumption == "take_on_success" && edge == 0 {
-                self.act(Action::DestroyAt { place: source.clone(), members_only: false });
+                self.act(Lifetime::DestroyAt { place: source.clone(), extent: Extent::Whole });
             }
             if edge == 0 {
                 self.store(to, destination.clone(), Overwrite::Nothing)?;

@@ -12,7 +12,8 @@ use crate::{
     Symbol,
     interpret::{
         Trap,
-        code::{Action, Op, Reg, Regs, Typed},
+        action::{Control, Heap, Typed, Types},
+        code::{Op, Reg, Regs},
         memory::{Blueprint, Kind},
     },
     ir::{Block, InstRef, Opcode, Value},
@@ -116,11 +117,11 @@ impl<'m> Translator<'_, 'm> {
         let id = self.opened_id(inst).ok_or("it gives no opened type")?;
         if inst.words().any(|word| self.cx.text(word) == "mutable_access") {
             let address = self.operand(inst, 0)?;
-            self.act(Action::Unshare { address });
+            self.act(Heap::Unshare { address });
         }
         let (metatype, dropped) =
             (self.dynamic_type(inst.operand(0))?, self.types_unneeded_after(inst));
-        self.act(Action::Open { metatype, id, dropped });
+        self.act(Types::Open { metatype, id, dropped });
         match inst.opcode() {
             Opcode::OpenExistentialAddr
             | Opcode::OpenExistentialValue
@@ -187,7 +188,7 @@ impl<'m> Translator<'_, 'm> {
     pub(super) fn cast(&mut self, from: &Typed, like: Value) -> Translated<(Regs, Reg)> {
         let layout = self.layout(like)?;
         let (regs, succeeded) = (self.registers(layout.len())?, self.register());
-        self.act(Action::Cast { to: Typed { regs, layout }, from: from.clone(), succeeded });
+        self.act(Types::Cast { to: Typed { regs, layout }, from: from.clone(), succeeded });
         Ok((regs, succeeded))
     }
 
@@ -197,7 +198,7 @@ impl<'m> Translator<'_, 'm> {
         self.emit(Op::Branch { condition, yes, no, steps: 0 });
         self.place_label(no);
         let target = self.cx.type_text(self.ty(like).object());
-        self.act(Action::Trap(Trap::new(alloc::format!("could not cast a value to `{target}`"))));
+        self.act(Control::Trap(Trap::new(alloc::format!("could not cast a value to `{target}`"))));
         self.place_label(yes);
         Ok(to)
     }

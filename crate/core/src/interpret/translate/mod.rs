@@ -17,7 +17,8 @@ use alloc::{boxed::Box, format, rc::Rc, string::String, vec, vec::Vec};
 use cranelift_entity::EntityRef;
 
 use super::{
-    code::{Action, Addressed, Code, Home, Op, Place, Reg, Regs, Source, Target, Typed, split},
+    action::{Action, Addressed, Control, Typed},
+    code::{Code, Home, Op, Place, Reg, Regs, Source, Target, split},
     layout::Layout,
     program::Program,
 };
@@ -154,7 +155,7 @@ impl<'m> Translator<'_, 'm> {
                 .iter_mut()
                 .filter(|it| **it == UNPLACED)
                 .for_each(|it| *it = here);
-            self.act(Action::Refuse(reason));
+            self.act(Control::Refuse(reason));
         }
     }
 
@@ -179,12 +180,12 @@ impl<'m> Translator<'_, 'm> {
     /// One step must not take much longer than another, or fuel would not bound the time.
     fn charge(&mut self, cells: usize) {
         if cells >= 32 {
-            self.act(Action::Charge(cells / 4));
+            self.act(Control::Charge(cells / 4));
         }
     }
 
-    fn act(&mut self, action: Action) {
-        self.emit(Op::Other(Box::new(action)));
+    fn act(&mut self, action: impl Into<Action>) {
+        self.emit(Op::Other(Box::new(action.into())));
     }
 
     fn label(&mut self) -> Target {
@@ -247,6 +248,15 @@ impl<'m> Translator<'_, 'm> {
 
     fn operand(&mut self, inst: InstRef<'_>, index: usize) -> Translated<Reg> {
         self.reg(*inst.operands().get(index).ok_or("an operand is missing")?)
+    }
+
+    /// The first operands, each of one cell.
+    fn operands<const N: usize>(&mut self, inst: InstRef<'_>) -> Translated<[Reg; N]> {
+        let mut regs = [0; N];
+        for (index, reg) in regs.iter_mut().enumerate() {
+            *reg = self.operand(inst, index)?;
+        }
+        Ok(regs)
     }
 
     fn typed(&mut self, value: Value) -> Translated<Typed> {

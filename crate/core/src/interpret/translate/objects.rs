@@ -6,7 +6,8 @@ use super::{Translated, Translator};
 use crate::{
     builtin,
     interpret::{
-        code::{Action, Op, Reg, Regs},
+        action::{Heap, Types},
+        code::{Op, Reg, Regs},
         layout::Layout,
         memory::{Blueprint, Kind},
     },
@@ -46,15 +47,15 @@ impl<'m> Translator<'_, 'm> {
             }
             DeallocStackRef | DeallocStack => {
                 let address = self.operand(inst, 0)?;
-                self.act(Action::FreeIfLive { address });
+                self.act(Heap::FreeIfLive { address });
             }
             DeallocPartialRef => {
-                let (object, metatype) = (self.operand(inst, 0)?, self.operand(inst, 1)?);
-                self.act(Action::FreePartial { object, metatype });
+                let [object, metatype] = self.operands(inst)?;
+                self.act(Heap::FreePartial { object, metatype });
             }
             SetDeallocating | BeginDeallocRef => {
                 let object = self.operand(inst, 0)?;
-                self.act(Action::BeginDying { object });
+                self.act(Heap::BeginDying { object });
                 inst.results().try_for_each(|result| self.alias(result, Regs::one(object)))?;
             }
             _ => return self.reference(inst),
@@ -82,10 +83,10 @@ impl<'m> Translator<'_, 'm> {
                 let to = inst.results().next().map(|result| self.reg(result)).transpose()?;
                 let to = to.unwrap_or_else(|| self.register());
                 let must_live = !matches!(inst.opcode(), StrongCopyWeakValue | LoadWeak);
-                self.act(Action::Upgrade { to, reference, must_live });
+                self.act(Heap::Upgrade { to, reference, must_live });
             }
             RefToBridgeObject => {
-                let (reference, bits) = (self.operand(inst, 0)?, self.operand(inst, 1)?);
+                let [reference, bits] = self.operands(inst)?;
                 let tagged = self.compute(builtin::Op::Or, reference, bits);
                 self.own(inst.result(), tagged)?;
             }
@@ -111,14 +112,14 @@ impl<'m> Translator<'_, 'm> {
         };
         if inst.is(Opcode::AllocRefDynamic) {
             let metatype = self.operand(inst, tail.iter().count())?;
-            self.act(Action::AllocateDynamic { to, metatype, tail });
+            self.act(Heap::AllocateDynamic { to, metatype, tail });
             return Ok(());
         }
         let (element, count) = tail.unzip();
         let blueprint =
             self.program.object_blueprint(self.ty(inst.result()), element, inst.span())?;
         match count {
-            Some(count) => self.act(Action::AllocateArray { to, blueprint, count }),
+            Some(count) => self.act(Heap::AllocateArray { to, blueprint, count }),
             None => self.emit(Op::Allocate { to, blueprint }),
         }
         Ok(())
@@ -134,8 +135,8 @@ impl<'m> Translator<'_, 'm> {
         let element = tail.first().map(|&element| self.layout(element)).transpose()?;
         let blueprint = self.program.object_blueprint(class, element, inst.span())?;
         let (to, count) = (self.reg(inst.result())?, self.constant(tail.len() as u64));
-        self.act(Action::AllocateArray { to, blueprint, count });
-        self.act(Action::MakeImmortal { object: to });
+        self.act(Heap::AllocateArray { to, blueprint, count });
+        self.act(Heap::MakeImmortal { object: to });
         let from = self.joined(inst.operands())?;
         self.emit(Op::Store { from, address: to });
         Ok(())
@@ -166,7 +167,7 @@ impl<'m> Translator<'_, 'm> {
     /// The metatype of an object, or of the value in an existential's box.
     pub(super) fn type_of(&mut self, reference: Reg) -> Reg {
         let to = self.register();
-        self.act(Action::TypeOf { to, reference });
+        self.act(Types::TypeOf { to, reference });
         to
     }
 }

@@ -6,7 +6,8 @@ use super::{Translated, Translator};
 use crate::{
     builtin::{self, Operation, Scalar, Sign},
     interpret::{
-        code::{Action, Addressed, Op, Reg, Regs, Typed},
+        action::{Addressed, Extent, Heap, Lifetime, Pointers, Typed},
+        code::{Op, Reg, Regs},
         layout::Cell,
         memory::{Blueprint, Kind},
     },
@@ -34,7 +35,7 @@ impl<'m> Translator<'_, 'm> {
             MarkUninitialized => {
                 self.forward(inst)?;
                 let address = self.operand(inst, 0)?;
-                self.act(Action::AllowPartial { address });
+                self.act(Lifetime::AllowPartial { address });
             }
             GlobalAddr | GlobalValue => self.global(inst)?,
 
@@ -69,10 +70,14 @@ impl<'m> Translator<'_, 'm> {
             }
             TupleAddrConstructor => self.construct_tuple(inst)?,
             DestroyAddr => {
-                let (place, members_only) =
-                    (self.addressed(inst.operand(0))?, self.has_dropped_deinit(inst.operand(0)));
+                let place = self.addressed(inst.operand(0))?;
+                let extent = if self.has_dropped_deinit(inst.operand(0)) {
+                    Extent::Members
+                } else {
+                    Extent::Whole
+                };
                 if !place.layout.is_trivial {
-                    self.act(Action::DestroyAt { place, members_only });
+                    self.act(Lifetime::DestroyAt { place, extent });
                 }
             }
             RetainValueAddr => self.load(inst.operand(0), false).map(|value| self.retain(value))?,
@@ -106,12 +111,12 @@ impl<'m> Translator<'_, 'm> {
             IndexRawPointer => {
                 let (pointer, index) = (self.operand(inst, 0)?, self.signed_word(inst.operand(1))?);
                 let to = self.reg(inst.result())?;
-                self.act(Action::CheckNumeric { pointer });
+                self.act(Pointers::CheckNumeric { pointer });
                 self.emit(Op::Index { to, base: pointer, index, stride: 1 });
             }
             AddressToPointer => {
                 let (address, to) = (self.operand(inst, 0)?, self.reg(inst.result())?);
-                self.act(Action::ToPointer { to, address });
+                self.act(Pointers::ToPointer { to, address });
             }
             PointerToAddress => {
                 let place = self.addressed(inst.result())?;
@@ -122,7 +127,7 @@ impl<'m> Translator<'_, 'm> {
             UncheckedAddrCast => {
                 self.forward(inst)?;
                 let place = self.addressed(inst.result())?;
-                self.act(Action::CheckView(place));
+                self.act(Pointers::CheckView(place));
             }
             // Memory takes its type from the first address that is formed into it.
             BindMemory | RebindMemory => self.set(inst.result(), 0)?,
@@ -146,8 +151,8 @@ impl<'m> Translator<'_, 'm> {
     }
 
     pub(super) fn address_from(&mut self, pointer: Reg, place: Addressed) {
-        self.act(Action::ToAddress { to: place.clone(), pointer });
-        self.act(Action::CheckView(place));
+        self.act(Pointers::ToAddress { to: place.clone(), pointer });
+        self.act(Pointers::CheckView(place));
     }
 
     /// The result is the address so many cells after the first operand.
@@ -183,7 +188,7 @@ impl<'m> Translator<'_, 'm> {
         self.emit(Op::Load { to: value.regs, address: place.address });
         // SIL leaves a trivial value in place, even when it says `take`.
         if takes && !place.layout.is_trivial {
-            self.act(Action::Forget(place));
+            self.act(Lifetime::Forget(place));
         }
         Ok(value)
     }
@@ -214,7 +219,9 @@ impl<'m> Translator<'_, 'm> {
         if place.layout.is_trivial || overwrite == Overwrite::Nothing {
             self.emit(Op::Store { from, address: place.address });
         } else {
-            self.act(Action::Assign { from, place, may_be_empty: overwrite == Overwrite::Unknown });
+            let extent =
+                if overwrite == Overwrite::Unknown { Extent::Present } else { Extent::Whole };
+            self.act(Lifetime::Assign { from, place, extent });
         }
         Ok(())
     }
@@ -264,7 +271,7 @@ impl<'m> Translator<'_, 'm> {
         self.emit(Op::Store { from, address });
         let used = layout.payload(position).map_or(1, |part| part.offset + part.layout.len());
         if used < layout.len() {
-            self.act(Action::Pad { address, cells: used..layout.len() });
+            self.act(Lifetime::Pad { address, cells: used..layout.len() });
         }
         Ok(())
     }
@@ -272,7 +279,7 @@ impl<'m> Translator<'_, 'm> {
     fn global(&mut self, inst: InstRef<'_>) -> Translated {
         let (to, name) =
             (self.reg(inst.result())?, inst.referenced_global().ok_or("its name is missing")?);
-        self.act(Action::Global { to, name });
+        self.act(Heap::Global { to, name });
         if inst.is(Opcode::GlobalValue) {
             self.emit(Op::Load { to: Regs::one(to), address: to });
         }

@@ -6,7 +6,8 @@ use super::{Translated, Translator};
 use crate::{
     builtin::{self, Scalar},
     interpret::{
-        code::{Action, Op, Reg, Regs, Typed},
+        action::{Extent, Heap, Lifetime, Numbers, Typed},
+        code::{Op, Reg, Regs},
         layout::{Cell, Part},
     },
     ir::{Imm, InstRef, Opcode, Value},
@@ -76,7 +77,7 @@ impl<'m> Translator<'_, 'm> {
             StringLiteral if inst.words().all(|word| self.cx.text(word) == "utf8") => {
                 let (to, text) =
                     (self.reg(inst.result())?, inst.string().ok_or("its text is missing")?);
-                self.act(Action::StringLiteral { to, text });
+                self.act(Heap::StringLiteral { to, text });
                 Ok(())
             }
             CondFail => {
@@ -116,7 +117,7 @@ impl<'m> Translator<'_, 'm> {
             StrongRelease | ReleaseValue | DestroyValue | UnmanagedReleaseValue => {
                 let value = self.typed(inst.operand(0))?;
                 if self.has_dropped_deinit(inst.operand(0)) {
-                    self.act(Action::Destroy { value, members_only: true });
+                    self.act(Lifetime::Destroy { value, extent: Extent::Members });
                 } else {
                     self.release(value);
                 }
@@ -209,7 +210,7 @@ impl<'m> Translator<'_, 'm> {
             return Err(format!("the bits of `{from}` cannot be read as `{to}`"));
         }
         let to = self.typed(result)?;
-        self.act(Action::Repack { to, from });
+        self.act(Numbers::Repack { to, from });
         Ok(())
     }
 
@@ -217,7 +218,7 @@ impl<'m> Translator<'_, 'm> {
         if value.layout.is_one_reference() {
             self.emit(Op::Retain { reference: value.regs.start });
         } else if !value.layout.is_trivial {
-            self.act(Action::Copy(value));
+            self.act(Lifetime::Copy(value));
         }
     }
 
@@ -225,7 +226,7 @@ impl<'m> Translator<'_, 'm> {
         if value.layout.is_one_reference() {
             self.emit(Op::Release { reference: value.regs.start });
         } else if !value.layout.is_trivial {
-            self.act(Action::Destroy { value, members_only: false });
+            self.act(Lifetime::Destroy { value, extent: Extent::Whole });
         }
     }
 
