@@ -118,8 +118,10 @@ impl Pipeline {
         let map =
             |_: &_| readable.map_async(wgpu::MapMode::Read, .., |done| drop(sender.send(done)));
         self.gpu.checked(map).await?;
-        // A browser polls by itself, and there this does nothing.
-        device.poll(wgpu::PollType::wait_indefinitely()).map_err(|error| lost(&error))?;
+        // A browser polls by itself, and refuses to be waited for.
+        if cfg!(not(target_arch = "wasm32")) {
+            device.poll(wgpu::PollType::wait_indefinitely()).map_err(|error| lost(&error))?;
+        }
         mapped.await.map_err(|error| lost(&error))?.map_err(|error| lost(&error))?;
         let bytes = readable.get_mapped_range(..).map_err(|error| lost(&error))?;
         let words = bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
