@@ -157,6 +157,12 @@ pub fn align_lowered(
     let mut rows = Vec::with_capacity(sources.len());
     let mut last_source = None;
     for mut stretch in stretches(firsts, before.lines().len(), sources.len()) {
+        // A long preamble stands above, so that the two headers are near each other.
+        if last_source.is_none() && stretch.anchor.is_some() {
+            let preamble = stretch.after.len().saturating_sub(stretch.before.len());
+            let alone = |new| Pair { kind: RowKind::Beside, before: None, after: Some(new) };
+            rows.extend(stretch.after.by_ref().take(preamble).map(alone));
+        }
         // The further lines that one line became stay directly below the first.
         let mut rest = stretch.after.peekable();
         while let Some(new) =

@@ -11,7 +11,7 @@ use super::{Snapshot, Stage, Timeline, lines};
 use crate::{
     history::{History, Refusal, Rewrite, Story},
     ir::Ir,
-    listing::{Language, LineId},
+    listing::{Language, LineId, Listing},
 };
 
 impl Snapshot {
@@ -68,10 +68,11 @@ impl Timeline {
                 story.origins = origins.collect();
             }
             (Stage::Wgsl(_), ..) => {
-                let firsts: HashMap<Site, LineId> =
-                    sites(earlier.printed()).rev().map(|(line, site)| (site, line)).collect();
-                let origin = |(line, site)| Some((line, (function, *firsts.get(&site)?)));
+                let spirv = first_lines(earlier.printed());
+                let origin = |(line, site)| Some((line, (place(site)?.0, *spirv.get(&site)?)));
                 story.origins = sites(snapshot.printed()).filter_map(origin).collect();
+                let listing = self.listing(function, step - 1);
+                story.replacements = absorbers(&listing, earlier.printed(), snapshot.printed());
             }
             _ => {}
         }
@@ -108,6 +109,30 @@ fn sites(printed: &shader::Listing) -> impl DoubleEndedIterator<Item = (LineId, 
     printed.lines.iter().enumerate().filter_map(|(index, line)| {
         Some((lines::at(index), Site { function: line.function?, inst: line.inst? }))
     })
+}
+
+fn first_lines(printed: &shader::Listing) -> HashMap<Site, LineId> {
+    sites(printed).rev().map(|(line, site)| (site, line)).collect()
+}
+
+/// For each line of SPIR-V, the line of WGSL that has it: its own, or the one into whose expression
+/// it has gone.
+fn absorbers(
+    listing: &Listing,
+    spirv: &shader::Listing,
+    wgsl: &shader::Listing,
+) -> HashMap<LineId, LineId> {
+    let wgsl = first_lines(wgsl);
+    let mut absorbers: HashMap<LineId, LineId> = HashMap::new();
+    for (line, site) in sites(spirv).rev() {
+        let Some(&absorber) = wgsl.get(&site).or(absorbers.get(&line)) else { continue };
+        absorbers.insert(line, absorber);
+        let operands = listing.line(line).into_iter().flat_map(|it| listing.names().mentions(it));
+        absorbers.extend(
+            operands.map(|(_, at)| lines::at(at)).filter(|&it| it < line).map(|it| (it, absorber)),
+        );
+    }
+    absorbers
 }
 
 fn only_in(
