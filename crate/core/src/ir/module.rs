@@ -235,6 +235,17 @@ impl Module {
         contents.items.push(item);
     }
 
+    /// Lets `keep` change each item, and drops those that it rejects.
+    pub(crate) fn retain_items(&mut self, mut keep: impl FnMut(&mut Item) -> bool) {
+        let old = core::mem::take(Rc::make_mut(&mut self.contents));
+        Rc::make_mut(&mut self.contents).functions = old.functions;
+        for mut item in old.items {
+            if keep(&mut item) {
+                self.add_item(item);
+            }
+        }
+    }
+
     pub fn global(&self, name: Symbol) -> Option<&Global> {
         match &self.items()[*self.contents.globals.get(&name)?] {
             Item::Global(global) => Some(global),

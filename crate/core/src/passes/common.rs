@@ -5,8 +5,8 @@ use alloc::vec::Vec;
 use crate::{
     Context,
     builtin::Operation,
-    ir::{Draft, Editor, FuncId, Function, Imm, Inst, Linkage, Opcode, Position, Value},
-    types::Type,
+    ir::{Draft, Editor, FuncId, Function, Imm, Inst, Linkage, Module, Opcode, Position, Value},
+    types::{Type, TypeKind},
 };
 
 /// The scalar builtin that defines a value, and its operands.
@@ -37,6 +37,24 @@ pub(super) fn is_loadable(cx: &Context, function: &Function, ty: Type) -> bool {
         }
         None => false,
     }
+}
+
+/// Whether a noncopyable type may run code of its own when it is destroyed.
+pub(super) fn may_have_deinit(module: &Module, ty: Type) -> bool {
+    let cx = &*module.context;
+    let is_declared_without = matches!(cx.kind(ty), TypeKind::Named { .. })
+        && cx.nominal(ty).is_some_and(|it| !it.has_deinit);
+    cx.is_move_only(ty) && !(is_declared_without && module.deinit(ty).is_none())
+}
+
+/// Whether a type is trivial, or would be if it were not declared noncopyable.
+pub(super) fn holds_nothing(module: &Module, ty: Type) -> bool {
+    let cx = &*module.context;
+    let is_trivial = |ty: Type| cx.is_trivial(ty) == Some(true);
+    is_trivial(ty)
+        || !cx.is_reference(ty)
+            && !may_have_deinit(module, ty)
+            && cx.fields(ty).is_some_and(|it| it.iter().all(|field| is_trivial(field.ty)))
 }
 
 /// Whether other modules get its body.

@@ -12,10 +12,10 @@ use alloc::{format, vec::Vec};
 
 use smallvec::SmallVec;
 
-use super::common::is_loadable;
+use super::common::{holds_nothing, is_loadable};
 use crate::{
     Context,
-    ir::{Block, Def, Draft, Editor, Function, Inst, InstRef, Opcode, Ownership, Position, Value},
+    ir::{Block, Def, Draft, Editor, Inst, InstRef, Opcode, Ownership, Position, Value},
     transform::{cfg::incoming_values, deleter::Deleter},
     types::Field,
 };
@@ -48,7 +48,7 @@ fn is_projection(inst: InstRef<'_>) -> bool {
 /// The fields of a block argument that is taken apart somewhere.
 fn worthwhile_fields<'cx>(
     cx: &'cx Context,
-    function: &Function,
+    function: &Editor<'_>,
     block: Block,
     index: usize,
 ) -> Option<&'cx [Field]> {
@@ -59,7 +59,9 @@ fn worthwhile_fields<'cx>(
     let is_exact = |field: &Field| {
         cx.function_type(field.ty).is_none() && cx.metatype_instance(field.ty).is_none()
     };
-    let is_worthwhile = (is_trivial || !function.is_ossa && is_loadable(cx, function, ty))
+    let is_worthwhile = (is_trivial
+        || !function.is_ossa
+            && (is_loadable(cx, function, ty) || holds_nothing(function.module(), ty)))
         && function.params(block).len() < MOST_PARAMS
         && function.users(param).any(is_projection)
         && fields.iter().all(is_exact)

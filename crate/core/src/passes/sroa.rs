@@ -11,9 +11,10 @@ use alloc::{format, vec::Vec};
 
 use smallvec::SmallVec;
 
+use super::common::may_have_deinit;
 use crate::{
     Context,
-    ir::{Draft, Editor, Flag, Function, Inst, InstRef, Opcode, Position, Value},
+    ir::{Draft, Editor, Flag, Function, Inst, InstRef, Module, Opcode, Position, Value},
     transform::{Refusal, debug_info::Variable, replace_value, subject},
     types::Field,
 };
@@ -34,7 +35,7 @@ pub(super) fn run(editor: &mut Editor<'_>) {
         let mut next = 0;
         while let Some(&slot) = pending.get(next).filter(|_| next < MOST_SLOTS) {
             next += 1;
-            match plan(&cx, editor.inst(slot)) {
+            match plan(&cx, editor.module(), editor.inst(slot)) {
                 Ok(Some(plan)) => {
                     let parts = split(editor, &cx, slot, &plan);
                     pending.extend(
@@ -57,7 +58,11 @@ struct Plan<'cx> {
 }
 
 /// `None` for a slot that is only ever used as a whole.
-fn plan<'cx>(cx: &'cx Context, slot: InstRef<'_>) -> Result<Option<Plan<'cx>>, Refusal> {
+fn plan<'cx>(
+    cx: &'cx Context,
+    module: &Module,
+    slot: InstRef<'_>,
+) -> Result<Option<Plan<'cx>>, Refusal> {
     use Opcode::*;
     let (function, ty) = (slot.function, slot.result_type());
     let mut wholes = Slots::from_iter([slot.result()]);
@@ -79,8 +84,8 @@ fn plan<'cx>(cx: &'cx Context, slot: InstRef<'_>) -> Result<Option<Plan<'cx>>, R
     if fields.len() > MOST_FIELDS {
         return Err(Refusal::new("it has too many fields"));
     }
-    if cx.is_trivial(ty) == Some(false) && cx.is_move_only(ty) {
-        return Err(Refusal::new("it is noncopyable, and a deinit would need it whole"));
+    if cx.is_trivial(ty) == Some(false) && may_have_deinit(module, ty) {
+        return Err(Refusal::new("its deinit needs it whole"));
     }
     for user in users.iter().map(|&user| function.inst(user)) {
         match user.opcode() {

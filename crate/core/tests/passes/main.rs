@@ -4,6 +4,7 @@
 //! A file that starts with `// with support` gets the declarations of `tests/passes/support.sil`.
 //! Each function whose name starts with `kernel` must give the same answers before and after.
 
+mod arithmetic;
 mod growth;
 mod manual;
 

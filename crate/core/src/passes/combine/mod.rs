@@ -18,7 +18,7 @@ use smallvec::SmallVec;
 use crate::{
     Context,
     analysis::{BlockOrder, literal_draft},
-    ir::{Draft, Editor, Inst, InstRef, Opcode, Position, Value},
+    ir::{Draft, Editor, Inst, InstRef, Module, Opcode, Position, Value},
     transform::{cfg, deleter::Deleter, replace_value, subject},
 };
 
@@ -75,18 +75,19 @@ pub(super) fn run(editor: &mut Editor<'_>) {
 
 fn simplify_fully(editor: &mut Editor<'_>, cx: &Context, inst: Inst) {
     while editor.has_inst(inst)
-        && let Some(rule) = simplify(cx, editor.inst(inst))
+        && let Some(rule) = simplify(editor.module(), editor.inst(inst))
     {
         replace(editor, cx, inst, rule);
     }
 }
 
-fn simplify(cx: &Context, inst: InstRef<'_>) -> Option<Rule> {
+fn simplify(module: &Module, inst: InstRef<'_>) -> Option<Rule> {
+    let cx = &*module.context;
     match inst.opcode() {
         Opcode::Builtin => arithmetic::simplify_builtin(cx, inst),
         Opcode::TupleExtract => arithmetic::drop_overflow_flag(cx, inst),
         Opcode::CondBr => arithmetic::swap_branch(cx, inst),
-        _ => values::simplify(cx, inst),
+        _ => values::simplify(module, inst),
     }
 }
 

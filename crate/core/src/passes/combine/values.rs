@@ -5,12 +5,14 @@ use alloc::{format, vec::Vec};
 use super::{Rule, Simpler, derive};
 use crate::{
     Context,
-    ir::{Draft, Editor, Function, Inst, InstRef, Opcode, Ownership, Value},
+    ir::{Draft, Editor, Function, Inst, InstRef, Module, Opcode, Ownership, Value},
+    passes::common::holds_nothing,
     transform::subject,
 };
 
-pub(super) fn simplify(cx: &Context, inst: InstRef<'_>) -> Option<Rule> {
+pub(super) fn simplify(module: &Module, inst: InstRef<'_>) -> Option<Rule> {
     use Opcode::*;
+    let cx = &*module.context;
     let (function, &first) = (inst.function, inst.operands().first()?);
     let is_trivial = || cx.is_trivial(function.ty(first)) == Some(true);
     match inst.opcode() {
@@ -28,8 +30,11 @@ pub(super) fn simplify(cx: &Context, inst: InstRef<'_>) -> Option<Rule> {
         DestroyAddr | ExtendLifetime | EndLifetime | IgnoredUse if is_trivial() => {
             Some((Simpler::Nothing, "is about a trivial value, which has no lifetime"))
         }
+        DestroyAddr if !function.is_ossa && holds_nothing(module, function.ty(first)) => {
+            Some((Simpler::Nothing, "destroys a value that holds no reference and has no deinit"))
+        }
         StrongRetain | StrongRelease | RetainValue | ReleaseValue
-            if is_trivial() || is_uncounted(cx, function, first) =>
+            if holds_nothing(module, function.ty(first)) || is_uncounted(cx, function, first) =>
         {
             Some((Simpler::Nothing, "counts a value that holds no reference"))
         }
