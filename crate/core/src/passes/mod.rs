@@ -18,6 +18,7 @@ mod licm;
 mod mem2reg;
 mod memory;
 mod phi_expansion;
+mod raw;
 mod simplify_cfg;
 mod specialize;
 mod sroa;
@@ -42,6 +43,31 @@ pub const PASSES: &[Pass] = &[
         name: "link-prelude",
         summary: "Gives bodies to the standard library's functions that the module reaches.",
         run: crate::prelude::link,
+    },
+    Pass {
+        name: "move-only-checker",
+        summary: "Turns SILGen's copies of noncopyable values into borrows and moves.",
+        run: |module, log| each_function(module, log, raw::move_only::run),
+    },
+    Pass {
+        name: "allocbox-to-stack",
+        summary: "Moves a variable from a box to the stack if no closure keeps it.",
+        run: |module, log| each_function(module, log, raw::box_to_stack::run),
+    },
+    Pass {
+        name: "definite-init",
+        summary: "Decides whether each assignment initializes a variable or replaces its value.",
+        run: |module, log| each_function(module, log, raw::definite_init::run),
+    },
+    Pass {
+        name: "access-marker-elim",
+        summary: "Removes the access markers that need no check at run time.",
+        run: |module, log| each_function(module, log, raw::access_markers::run),
+    },
+    Pass {
+        name: "ownership-model-eliminator",
+        summary: "Replaces copies and destroys by reference counting, and drops borrows.",
+        run: |module, log| each_function(module, log, raw::ownership::run),
     },
     Pass {
         name: "address-lowering",
@@ -172,7 +198,12 @@ pub const PASSES: &[Pass] = &[
 
 /// The passes of `-O`, in order.
 pub const OPTIMIZE: &[&str] = &[
+    // Lower raw SIL.
     "link-prelude",
+    "move-only-checker",
+    "allocbox-to-stack",
+    "definite-init",
+    "access-marker-elim",
     "address-lowering",
     "mandatory-inlining",
     // Fill in types, so that generic code and protocols become plain calls.
@@ -180,6 +211,7 @@ pub const OPTIMIZE: &[&str] = &[
     "generic-specializer",
     "sil-deadfuncelim",
     "copy-propagation",
+    "ownership-model-eliminator",
     // Callees shrink first, so that more of them count as small.
     "sil-combine",
     "sroa",
@@ -198,6 +230,8 @@ pub const OPTIMIZE: &[&str] = &[
     "sil-deadfuncelim",
     // An `inout` argument is now a local slot, and an iterator a few numbers.
     "sil-combine",
+    "allocbox-to-stack",
+    "access-marker-elim",
     "sroa",
     "mem2reg",
     "redundant-load-elimination",
