@@ -135,6 +135,7 @@ test("pasted shader IR goes through merge-return and runs", async (t) => {
   await sees(page, ".source .language", "Shader IR");
   await sees(page, "#step", "merge-return");
   await press(page, "Calls");
-  const expected = ["3", "1", "10", "5"];
+  await page.getByLabel("New call").fill("360");
+  const expected = ["6"];
   assert.deepEqual(await answers(page), { interpreter: expected, gpu: expected });
 });
