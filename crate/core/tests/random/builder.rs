@@ -18,12 +18,14 @@ pub struct Builder<'a> {
     /// The statements that are left to write.
     pub budget: u32,
     pub names: usize,
+    pub favors_numbers: bool,
 }
 
 /// What holds at one point of one path.
 #[derive(Clone, Default)]
 pub struct Scope {
     pub integers: Vec<String>,
+    pub conditions: Vec<String>,
     pub items: Vec<Item>,
     /// The items below this outlive the construct that is being written.
     pub floor: usize,
@@ -123,20 +125,6 @@ impl Builder<'_> {
 
     pub fn random_type(&mut self) -> Ty {
         Ty::random(self.rng, self.own.is_generic)
-    }
-
-    pub fn literal(&mut self, value: i32) -> String {
-        self.define(format!("integer_literal $Builtin.Int32, {value}"))
-    }
-
-    /// Prefers recent ones, so that computations form chains.
-    pub fn integer(&mut self) -> String {
-        if self.one_in(5) {
-            let value = self.rng.i32(-3..40);
-            return self.literal(value);
-        }
-        let oldest = if self.rng.bool() { 0 } else { self.scope.integers.len().saturating_sub(3) };
-        self.scope.integers[self.rng.usize(oldest..self.scope.integers.len())].clone()
     }
 
     pub fn push(&mut self, name: String, ty: Ty, role: Role, holds: Vec<Hold>, end: End) -> Item {

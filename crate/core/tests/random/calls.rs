@@ -87,7 +87,12 @@ impl Builder<'_> {
     }
 
     pub fn escaping_closure(&mut self) -> String {
-        let callee = self.closure_body(|_| true);
+        // Closures that capture closures must stay rare, or making one would never end.
+        let callee = if self.one_in(3) {
+            self.closure_body(|_| true)
+        } else {
+            self.closure_body(|(ty, _)| *ty != Ty::Closure)
+        };
         let text = self.prepare(&callee, Some(Passing::Owned)).text;
         self.define(format!("partial_apply [callee_guaranteed] {text}"))
     }

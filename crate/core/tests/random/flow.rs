@@ -25,6 +25,7 @@ struct Graph {
 pub fn function(rng: &mut Rng, own: &Signature, callees: &[Signature], budget: u32) -> String {
     let attribute =
         rng.choice(["", "", "[transparent] ", "[always_inline] ", "[noinline] "]).unwrap();
+    let favors_numbers = rng.u8(..4) == 0;
     let mut builder = Builder {
         rng,
         callees,
@@ -33,6 +34,7 @@ pub fn function(rng: &mut Rng, own: &Signature, callees: &[Signature], budget: u
         scope: Scope::default(),
         budget,
         names: 0,
+        favors_numbers,
     };
     builder.body();
     format!("\nsil hidden {attribute}[ossa] @{} : {own} {{{}}}\n", own.name, builder.text)
@@ -90,7 +92,7 @@ impl Builder<'_> {
     }
 
     fn suspend(&mut self, passing: Passing) {
-        let ty = &self.own.result;
+        let (ty, budget) = (&self.own.result, self.budget);
         let yielded = match passing {
             Passing::Owned => self.produce(ty),
             Passing::Guaranteed => self.value(ty).name,
@@ -100,10 +102,11 @@ impl Builder<'_> {
         self.line(format!("yield {yielded}, resume {}, unwind {}", arms[0].label, arms[1].label));
         for (arm, stage) in arms.into_iter().zip([Stage::Resumed, Stage::Unwinding]) {
             self.enter(arm, &Scope { stage, ..scope.clone() });
-            self.budget += 2;
+            self.budget = 3;
             self.statements(3);
             self.leave();
         }
+        self.budget = budget;
     }
 
     pub fn arm(&mut self, argument: Option<(Ty, Passing, Vec<Hold>)>) -> Arm {
@@ -127,11 +130,6 @@ impl Builder<'_> {
         arms
     }
 
-    fn low_bits(&mut self) -> String {
-        let (number, mask) = (self.integer(), self.literal(3));
-        self.compute("and", &number, &mask)
-    }
-
     /// Writes a terminator with several successors.
     fn split(&mut self) -> Vec<Arm> {
         match self.rng.u8(..8) {
@@ -148,12 +146,7 @@ impl Builder<'_> {
                 arms
             }
             _ => {
-                let (left, right, stem) = (
-                    self.low_bits(),
-                    self.low_bits(),
-                    self.rng.choice(["cmp_slt", "cmp_eq", "cmp_uge"]),
-                );
-                let condition = self.compute(stem.unwrap(), &left, &right);
+                let condition = self.condition();
                 self.branch_on(&condition)
             }
         }
@@ -264,11 +257,12 @@ impl Builder<'_> {
 
     /// Two borrows of one value meet in a guaranteed block argument.
     pub fn reborrow(&mut self) {
-        let Some(item) = self.pick(|_, it| it.role == Role::Owned && !it.ty.is_opaque()) else {
+        // An enum of a trivial case has no ownership, so nothing can be borrowed from it.
+        let is_owned = |ty: &Ty| !ty.is_opaque() && !matches!(ty, Ty::Choice(_));
+        let Some(item) = self.pick(|_, it| it.role == Role::Owned && is_owned(&it.ty)) else {
             return;
         };
-        let (left, right) = (self.low_bits(), self.low_bits());
-        let (condition, join) = (self.compute("cmp_slt", &left, &right), self.fresh("bb"));
+        let (condition, join) = (self.condition(), self.fresh("bb"));
         for arm in self.branch_on(&condition) {
             self.block(&arm.label, &[]);
             let borrow = self.define(format!("begin_borrow {}", item.name));

@@ -4,6 +4,7 @@
 //! `SILSCOPE_SEEDS=0..100000` runs other seeds. A failure leaves the module as it was before the
 //! guilty pass in cargo's temporary folder for tests.
 
+mod arithmetic;
 mod builder;
 mod calls;
 mod flow;
@@ -16,7 +17,7 @@ use fastrand::Rng;
 use silscope_core::{
     diagnostic::Diagnostic,
     history::Log,
-    interpret::{Answer, AnswerCheck, Call, find_entry},
+    interpret::{Answer, AnswerCheck, Call, Interpreter, find_entry},
     ir::{Dialect, Module},
     parse,
     passes::{self, OPTIMIZE, PASSES, Pass},
@@ -24,7 +25,10 @@ use silscope_core::{
     verify,
 };
 
-use self::types::{Kind, Passing, Signature, Ty};
+use self::{
+    arithmetic::EDGES,
+    types::{Kind, Passing, Signature, Ty},
+};
 
 const FUEL: u64 = 200_000;
 
@@ -61,12 +65,24 @@ fn program(rng: &mut Rng) -> String {
     text + &flow::function(rng, &top, &callees, size + 2) + KERNEL
 }
 
+/// Often begins as `-O` does, since many passes only find work once others have run.
 fn pipeline(rng: &mut Rng) -> Vec<&'static Pass> {
-    let mut pipeline = Vec::from_iter((0..rng.u8(..10)).map(|_| rng.choice(PASSES).unwrap()));
-    if pipeline.is_empty() || rng.u8(..8) == 0 {
-        pipeline.extend(OPTIMIZE.iter().map(|name| passes::find(name).unwrap()));
+    let usual = match rng.u8(..4) {
+        0 => OPTIMIZE.len(),
+        1 => rng.usize(..OPTIMIZE.len()),
+        _ => 0,
+    };
+    let usual = OPTIMIZE[..usual].iter().map(|name| passes::find(name).unwrap());
+    usual.chain((0..rng.u8(1..12)).map(|_| rng.choice(PASSES).unwrap())).collect()
+}
+
+fn call(rng: &mut Rng) -> Call {
+    let mut argument =
+        || if rng.u8(..4) == 0 { rng.choice(EDGES).unwrap() } else { rng.i32(-8..64) };
+    Call {
+        arguments: [argument(), argument()].map(|it| u128::from(it as u32)).into(),
+        ..Call::default()
     }
-    pipeline
 }
 
 fn read(text: &str) -> Result<Module, Diagnostic> {
@@ -81,9 +97,7 @@ type Failure = (String, String);
 fn check(seed: u64) -> Result<Vec<Answer>, Failure> {
     let rng = &mut Rng::with_seed(seed);
     let text = program(rng);
-    let calls = Vec::from_iter(
-        (0..4).map(|_| Call { arguments: vec![rng.u128(..64), rng.u128(..64)], ..Call::default() }),
-    );
+    let calls = [(); 6].map(|()| call(rng));
     let invalid = |text: &str, what: &str, error: Diagnostic| {
         (
             text.to_owned(),
@@ -118,8 +132,7 @@ fn check(seed: u64) -> Result<Vec<Answer>, Failure> {
     let reread =
         read(&printed).map_err(|error| invalid(&printed, "the output cannot be read", error))?;
     let mut interpreter =
-        silscope_core::interpret::Interpreter::new(&reread, find_entry(&reread, "kernel").unwrap())
-            .unwrap();
+        Interpreter::new(&reread, find_entry(&reread, "kernel").unwrap()).unwrap();
     answers
         .compare("printing", |call| interpreter.run(call))
         .map_err(|error| invalid(&printed, "the output", error))?;
@@ -150,5 +163,5 @@ fn passes_keep_the_answers_of_random_programs() {
     assert_eq!(failures, 0);
     let returned = answers.iter().filter(|&&it| it).count();
     println!("{returned} of {} calls return", answers.len());
-    assert!(returned * 4 >= answers.len() * 3, "programs that trap or run out of fuel test little");
+    assert!(returned * 2 >= answers.len(), "programs that trap or run out of fuel test little");
 }

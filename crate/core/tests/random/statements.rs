@@ -10,8 +10,14 @@ impl Builder<'_> {
         for _ in 0..self.rng.u32(..=most) {
             let Some(budget) = self.budget.checked_sub(1) else { return };
             self.budget = budget;
-            match self.rng.u8(..26) {
-                0..3 => self.arithmetic(),
+            // A function of mostly arithmetic gives the scalar passes longer chains.
+            if self.favors_numbers && !self.one_in(3) {
+                self.arithmetic();
+                continue;
+            }
+            match self.rng.u8(..30) {
+                0..3 | 26..29 => self.arithmetic(),
+                29 => self.counted_loop(),
                 3 | 4 => self.note(),
                 5..8 => self.pick(Scope::can_end).iter().for_each(|item| self.end(item)),
                 8..10 => self.observe(),
@@ -19,39 +25,14 @@ impl Builder<'_> {
                 13 | 14 => self.read_memory(),
                 15..17 => self.write_memory(),
                 17 => self.narrow_address(),
-                18 => self.rarity(),
-                19..23 => self.call(),
+                18 | 19 => self.rarity(),
+                20..23 => self.call(),
                 _ => self.graph(),
             }
         }
     }
 
-    pub fn compute(&mut self, stem: &str, left: &str, right: &str) -> String {
-        let ty = if stem.starts_with("cmp") { "Int1" } else { "Int32" };
-        self.define(format!("builtin \"{stem}_Int32\"({left}, {right}) : $Builtin.{ty}"))
-    }
-
-    fn arithmetic(&mut self) {
-        let (left, right) = (self.integer(), self.integer());
-        let result = if self.one_in(8) {
-            let (stem, report) = (
-                self.rng.choice(["sadd", "ssub"]).unwrap(),
-                self.define("integer_literal $Builtin.Int1, -1"),
-            );
-            let divisor = self.literal(2);
-            let left = self.compute("sdiv", &left, &divisor);
-            let pair = self.define(format!("builtin \"{stem}_with_overflow_Int32\"({left}, {right}, {report}) : $(Builtin.Int32, Builtin.Int1)"));
-            let overflow = self.define(format!("tuple_extract {pair}, 1"));
-            self.line(format!("cond_fail {overflow}, \"overflow\""));
-            self.define(format!("tuple_extract {pair}, 0"))
-        } else {
-            let stem = self.rng.choice(["add", "add", "sub", "mul", "xor", "and", "or"]).unwrap();
-            self.compute(stem, &left, &right)
-        };
-        self.scope.integers.push(result);
-    }
-
-    fn note(&mut self) {
+    pub fn note(&mut self) {
         let marker = self.integer();
         self.call_support("note", &marker, "$@convention(thin) (Builtin.Int32) -> ()");
     }
@@ -161,16 +142,34 @@ impl Builder<'_> {
                 }
                 old
             }
-            _ => {
-                let method = "$@convention(witness_method: Keyed) <S where S : Keyed> (@in_guaranteed S) -> Builtin.Int32";
-                let formal = "<Self where Self : Keyed> (Self) -> () -> Builtin.Int32";
-                let witness =
-                    self.define(format!("witness_method ${ty}, #Keyed.key : {formal} : {method}"));
-                self.define(format!("apply {witness}<{ty}>({name}) : {method}"))
-            }
+            _ => self.key(&ty.to_string(), name, ""),
         };
         self.scope.integers.push(result);
         self.note();
+    }
+
+    /// `opener` follows the member if the type is an opened one.
+    fn key(&mut self, ty: &str, value: &str, opener: &str) -> String {
+        let method = "$@convention(witness_method: Keyed) <S where S : Keyed> (@in_guaranteed S) -> Builtin.Int32";
+        let member = "#Keyed.key : <Self where Self : Keyed> (Self) -> () -> Builtin.Int32";
+        let witness = self.define(format!("witness_method ${ty}, {member}{opener} : {method}"));
+        self.define(format!("apply {witness}<{ty}>({value}) : {method}"))
+    }
+
+    fn existential(&mut self) {
+        let ty = Ty::keyed(self.rng, self.own.is_generic);
+        let value = self.produce(&ty);
+        let whole = self.define(format!("init_existential_value {value}, ${ty}, $any Keyed"));
+        let view = self.define(format!("begin_borrow {whole}"));
+        let opened = format!(
+            "@opened(\"00000000-0000-0000-0000-{:012X}\", any Keyed) Self",
+            self.rng.u64(..1 << 48)
+        );
+        let inside = self.define(format!("open_existential_value {view} to ${opened}"));
+        let key = self.key(&opened, &inside, &format!(", {inside} : ${opened}"));
+        self.scope.integers.push(key);
+        self.line(format!("end_borrow {view}"));
+        self.push(whole, Ty::Token, Role::Hidden, Vec::new(), End::By("destroy_value"));
     }
 
     /// Copies, moves, borrows or takes apart a value.
@@ -315,7 +314,7 @@ impl Builder<'_> {
     }
 
     fn rarity(&mut self) {
-        match self.rng.u8(..5) {
+        match self.rng.u8(..7) {
             0 => {
                 let id = self.integer();
                 let ticket = self.define(format!("struct $Ticket ({id})"));
@@ -331,6 +330,14 @@ impl Builder<'_> {
                 self.line(format!("debug_value {name}, let, name \"v{}\"", self.names));
             }
             3 => self.stack_closure(),
+            4 => self.existential(),
+            5 => {
+                let (value, trace) =
+                    (self.integer(), self.define("global_addr @trace : $*Builtin.Int32"));
+                let old = self.define(format!("load [trivial] {trace}"));
+                let mixed = self.compute("xor", &old, &value);
+                self.line(format!("store {mixed} to [trivial] {trace}"));
+            }
             _ => self.reborrow(),
         }
     }
