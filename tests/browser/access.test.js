@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import axe from "axe-core";
-import { answers, goToStep, paste, press, sees, useSite } from "./harness.js";
+import { answers, paste, press, sees, useSite } from "./harness.js";
 
 const site = useSite();
 
@@ -20,10 +20,9 @@ for (const colorScheme of ["light", "dark"]) {
   test(`no view has serious findings, in ${colorScheme}`, async (t) => {
     const page = await site.open(t, site.address, { colorScheme });
     await answers(page);
-    await goToStep(page, "inline");
     await assertAccessible(page);
     await page.locator("#after .added").first().click();
-    await sees(page, ".inspector", "inline");
+    await sees(page, ".inspector", "allocbox-to-stack");
     await assertAccessible(page);
     await press(page, "Graph");
     await press(page, "Range");

@@ -125,8 +125,7 @@ test("opcodes explain themselves, in the panes and in the editor", async (t) => 
 });
 
 test("a block has the same place in both graphs", async (t) => {
-  const page = await site.open(t);
-  await goToStep(page, "inline");
+  const page = await site.open(t, site.link({ source: program("collatz-onone.sil") }));
   await press(page, "Graph");
   const place = (side, label) =>
     page.locator(`#${side} .block`, { hasText: label }).evaluate(({ style }) => style.cssText);
@@ -136,8 +135,7 @@ test("a block has the same place in both graphs", async (t) => {
 });
 
 test("functions go by their Swift names", async (t) => {
-  const page = await site.open(t);
-  await goToStep(page, "inline");
+  const page = await site.open(t, site.link({ source: program("collatz-onone.sil") }));
   await sees(page, "#before", 'function_ref @"successor(of:)"');
   await page.keyboard.press("m");
   await sees(page, "#before", "function_ref @$s4demo9successor");

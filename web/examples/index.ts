@@ -7,6 +7,8 @@ export interface Example {
   source: () => Promise<string>;
   calls: string;
   run?: Run;
+  /** The step to open on, if not the first that changes something. */
+  step?: string;
 }
 
 function text(loading: Promise<{ default: string }>): Promise<string> {
@@ -18,9 +20,9 @@ export const EXAMPLES: [Example, ...Example[]] = [
   {
     id: "collatz",
     title: "Collatz steps",
-    summary:
-      "Unoptimized SIL: a call to inline, variables in memory, and checked 64-bit arithmetic.",
+    summary: "Raw SILGen output: boxes, borrows and library calls melt into a tight loop.",
     source: () => text(import("./collatz.sil?raw")),
+    step: "allocbox-to-stack",
     calls: "6\n27\n837799\n9223372036854775807\n",
   },
   {
@@ -44,6 +46,7 @@ export const EXAMPLES: [Example, ...Example[]] = [
     title: "A coroutine with two yields",
     summary: "Swift 6.2 does not inline this one.",
     source: () => text(import("./two-yields.sil?raw")),
+    step: "mandatory-inlining",
     calls: "-3, 0\n-3, 1\n5, 0\n5, 1\n",
   },
   {
@@ -51,6 +54,7 @@ export const EXAMPLES: [Example, ...Example[]] = [
     title: "A loop with two entries",
     summary: "Control flow that no nesting of ifs and loops can spell without help.",
     source: () => text(import("./irreducible.sil?raw")),
+    step: "structurize",
     calls: "0, 0\n1, 0\n0, 1\n1, 1\n",
   },
 ];

@@ -99,8 +99,13 @@ async function sceneOf({ draft, example }: Visit): Promise<Scene> {
   return exampleScene(found);
 }
 
-async function exampleScene({ source, calls, run }: Example): Promise<Scene> {
-  return { ...blankScene(), source: await source(), calls, run: run ?? { mode: "calls" } };
+async function exampleScene({
+  source,
+  calls,
+  step,
+  run = { mode: "calls" },
+}: Example): Promise<Scene> {
+  return { ...blankScene(), source: await source(), calls, run, focus: { step } };
 }
 
 function blankScene(): Scene {

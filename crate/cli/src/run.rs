@@ -9,7 +9,7 @@ use silscope_core::{
 use silscope_driver::{
     device::Device,
     pipeline::{Compilation, Observer, Pass, Unobserved},
-    run::{CheckEach, Lanes, Machine, Outcomes, Picture, Range, SampleCheck, sample},
+    run::{CheckEach, Lanes, Machine, Outcomes, Picture, Range, Runnable, SampleCheck, sample},
 };
 
 use crate::{
@@ -102,7 +102,8 @@ impl Job<'_> {
             let run = || pollster::block_on(Device::default().run(&spirv, lanes));
             return source.check(during("running on the GPU", run));
         }
-        let mut machine = source.check(Machine::new(compilation))?;
+        let runnable = source.check(Runnable::new(compilation))?;
+        let mut machine = source.check(Machine::new(&runnable))?;
         let answers = source.check(during("running", || machine.run_all(lanes)))?;
         match machine.steps().filter(|_| arguments.stats) {
             Some(steps) => anstream::eprintln!("steps: {steps}"),
@@ -124,7 +125,8 @@ impl Job<'_> {
             sample(lanes.count()).into_iter().map(|lane| lanes.call(lane)).collect();
         let outcomes = self.execute(lanes, &sampled)?;
         if self.arguments.gpu {
-            let mut machine = self.source.check(Machine::new(&self.compilation))?;
+            let runnable = self.source.check(Runnable::new(&self.compilation))?;
+            let mut machine = self.source.check(Machine::new(&runnable))?;
             let check =
                 self.source.check(SampleCheck::new(&mut machine, signature, lanes, &*outcomes))?;
             self.report(&check);

@@ -165,6 +165,14 @@ fn a_function_that_is_not_public_can_be_the_entry() {
 }
 
 #[test]
+fn raw_sil_runs_without_any_pass() {
+    for flags in ["", " --passes mem2reg --check-each"] {
+        let line = format!("run ../../web/examples/collatz.sil --calls -{flags}");
+        assert_eq!(result(&line, "27"), "111\n");
+    }
+}
+
+#[test]
 fn shader_ir_can_be_read_back() {
     let shader = result("opt collatz.sil --passes structurize", "");
     let answers = result("run - --passes merge-return --check-each --range 26...27", shader);
@@ -246,8 +254,13 @@ fn a_picture_is_a_png() {
 #[cfg(feature = "gpu")]
 #[test]
 fn the_gpu_gives_the_interpreters_answers() {
-    check("run collatz.sil --gpu --check-each --calls -", "27\n9223372036854775807\n", expect![]);
-    check("run slot.sil --gpu --range 1...3", "", expect![]);
+    let calls = "27\n9223372036854775807\n";
+    let [on_gpu, interpreted] = [" --gpu --check-each", ""]
+        .map(|flags| run(&format!("run collatz.sil --calls -{flags}"), calls));
+    assert_eq!(on_gpu.stdout, b"111, 9232\ntrap\n");
+    assert!(on_gpu.stderr.ends_with(&interpreted.stderr), "the trap has the same message");
+    let sampled = String::from_utf8(run("run slot.sil --gpu --range 1...3", "").stderr).unwrap();
+    assert!(sampled.contains("the same for 3 of 3 sampled lanes"), "{sampled}");
     assert_eq!(picture("gpu.png", " --gpu"), picture("reference.png", ""));
     assert!(result("emit slot.sil --to wgsl", "").contains("@compute"));
 }

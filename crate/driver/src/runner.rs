@@ -13,8 +13,8 @@ use crate::{
     pipeline::{Compilation, Pass, Unobserved},
     problem::sentence,
     run::{
-        self, Agreement, Comparison, Lanes, Machine, Outcomes, Picture, Plot, Range, SampleCheck,
-        Verdict,
+        self, Agreement, Comparison, Lanes, Machine, Outcomes, Picture, Plot, Range, Runnable,
+        SampleCheck, Verdict,
     },
 };
 
@@ -80,7 +80,7 @@ pub struct Runner {
 struct Kernel {
     input: Compilation,
     passes: Vec<Pass>,
-    optimized: Compilation,
+    optimized: Runnable,
     signature: Signature,
     spirv: Result<Spirv, Diagnostic>,
 }
@@ -106,7 +106,7 @@ impl Runner {
         let passes = input.applicable(Pass::find_all(passes)?);
         let mut optimized = input.clone();
         optimized.apply(&passes, &mut Unobserved)?;
-        let spirv = optimized.clone().spirv(&mut Unobserved);
+        let (optimized, spirv) = (Runnable::new(&optimized)?, optimized.spirv(&mut Unobserved));
         self.kernel =
             Some(Kernel { signature: input.signature()?, input, passes, optimized, spirv });
         Ok(())

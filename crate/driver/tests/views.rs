@@ -64,7 +64,7 @@ fn every_change_has_a_reason_and_the_counts_match_the_rows() {
 
 #[test]
 fn rewrites_lead_from_before_to_after() {
-    let viewer = load(COLLATZ, "cse");
+    let viewer = load(include_str!("../../../tests/programs/collatz-onone.sil"), "mem2reg");
     let side = |view: &View, after: bool| -> Vec<String> {
         let cells = view
             .comparison

@@ -8,7 +8,7 @@ use silscope_core::{
 };
 use silscope_shader as shader;
 
-use super::Machine;
+use super::{Machine, Runnable};
 use crate::{
     ir::Ir,
     pipeline::{Compilation, Observer, Pass},
@@ -20,19 +20,20 @@ pub struct CheckEach(AnswerCheck);
 
 impl CheckEach {
     pub fn new(compilation: &Compilation, calls: &[Call]) -> Result<Self, Diagnostic> {
-        match &compilation.ir {
+        let runnable = Runnable::new(compilation)?;
+        match &runnable.0.ir {
             Ir::Sil(module) => AnswerCheck::new(module, compilation.entry()?, calls),
             Ir::Shader(_) => {
-                let mut machine = Machine::new(compilation)?;
+                let mut machine = Machine::new(&runnable)?;
                 AnswerCheck::against(compilation.signature()?, calls, |call| machine.run(call))
             }
         }
         .map(Self)
     }
 
-    fn check(&mut self, ir: &Ir, pass: Pass) -> Result<(), Diagnostic> {
+    fn check(&mut self, compilation: &Compilation, pass: Pass) -> Result<(), Diagnostic> {
         let name = pass.name();
-        match ir {
+        match &Runnable::new(compilation)?.0.ir {
             Ir::Sil(module) => self.0.after_pass(name, module),
             Ir::Shader(module) => {
                 shader::validate(module).map_err(|invalid| Diagnostic {
@@ -48,7 +49,7 @@ impl CheckEach {
 impl Observer for CheckEach {
     fn step(&mut self, compilation: &mut Compilation, pass: Pass) -> Result<(), Diagnostic> {
         compilation.run(pass, &mut Log::default())?;
-        self.check(&compilation.ir, pass)
+        self.check(compilation, pass)
     }
 }
 
@@ -81,7 +82,7 @@ struct Judge {
 impl Observer for Judge {
     fn step(&mut self, compilation: &mut Compilation, pass: Pass) -> Result<(), Diagnostic> {
         compilation.run(pass, &mut Log::default())?;
-        let outcome = self.check.check(&compilation.ir, pass);
+        let outcome = self.check.check(compilation, pass);
         self.verdicts.push(match &outcome {
             Ok(()) => Verdict::Same,
             Err(difference) => Verdict::Differs { message: sentence(difference) },

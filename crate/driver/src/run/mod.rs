@@ -17,7 +17,10 @@ pub use self::{
     picture::Picture,
     range::{Plot, Range, example_argument},
 };
-use crate::{ir::Ir, pipeline::Compilation};
+use crate::{
+    ir::Ir,
+    pipeline::{Compilation, Pass, Unobserved},
+};
 
 /// Calls that are numbered, and made when they are needed.
 pub trait Lanes {
@@ -70,6 +73,20 @@ impl Outcomes for Vec<Answer> {
     }
 }
 
+/// A module with all that it needs to be interpreted, whatever passes it has been through: bodies
+/// for the standard library's functions, and none of SILGen's make-believe copies.
+pub struct Runnable(Compilation);
+
+impl Runnable {
+    pub fn new(compilation: &Compilation) -> Result<Self, Diagnostic> {
+        let mut complete = compilation.clone();
+        let passes = ["link-prelude", "move-only-checker"].into_iter().map(Pass::find);
+        let passes = complete.applicable(passes.collect::<Result<_, _>>()?);
+        complete.apply(&passes, &mut Unobserved)?;
+        Ok(Self(complete))
+    }
+}
+
 /// The interpreter for whichever language the module is in.
 pub enum Machine<'a> {
     Sil(Box<Interpreter<'a>>),
@@ -77,7 +94,7 @@ pub enum Machine<'a> {
 }
 
 impl<'a> Machine<'a> {
-    pub fn new(compilation: &'a Compilation) -> Result<Self, Diagnostic> {
+    pub fn new(Runnable(compilation): &'a Runnable) -> Result<Self, Diagnostic> {
         Ok(match &compilation.ir {
             Ir::Sil(module) => Self::Sil(Box::new(Interpreter::new(module, compilation.entry()?)?)),
             Ir::Shader(module) => Self::Shader(module),
