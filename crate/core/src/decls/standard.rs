@@ -69,7 +69,7 @@ fn simd(name: &str) -> Option<String> {
 
 fn scalar(name: &str, builtin: &str, mask: &str, aliases: &str) -> String {
     let storage = SIMD_LANES.map(|lanes| {
-        format!("struct SIMD{lanes}Storage {{ var _value: Builtin.Vec{lanes}x{builtin} }}\n")
+        format!("struct SIMD{lanes}Storage {{ var _value: Builtin.Vec{lanes}x{builtin}; typealias Scalar = {name} }}\n")
     });
     format!(
         "struct {name} {{ var _value: Builtin.{builtin}

@@ -201,6 +201,7 @@ struct Array<Element> {
   var _buffer: _ContiguousArrayBuffer<Element>
   typealias Index = Int
   typealias Indices = Range<Int>
+  typealias SubSequence = ArraySlice<Element>
   typealias Iterator = IndexingIterator<Array<Element>>
 }
 struct ContiguousArray<Element> {
@@ -218,6 +219,8 @@ class __EmptyArrayStorage: __ContiguousArrayStorageBase {}
 struct ArraySlice<Element> {
   var _buffer: _SliceBuffer<Element>
   typealias Index = Int
+  typealias Indices = Range<Int>
+  typealias SubSequence = ArraySlice<Element>
   typealias Iterator = IndexingIterator<ArraySlice<Element>>
 }
 struct _SliceBuffer<Element> {

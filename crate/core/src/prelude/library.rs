@@ -14,11 +14,12 @@ use crate::{
 };
 
 /// The first template that fits is taken, so the general ones come last.
-const SOURCES: [&str; 9] = [
+const SOURCES: [&str; 10] = [
     include_str!("templates/integers.sil"),
     include_str!("templates/conversions.sil"),
     include_str!("templates/floats.sil"),
     include_str!("templates/simd.sil"),
+    include_str!("templates/random.sil"),
     include_str!("templates/ranges.sil"),
     include_str!("templates/arrays.sil"),
     include_str!("templates/adapters.sil"),
@@ -211,8 +212,8 @@ pub fn belongs(cx: &Context, ty: Type, family: &str) -> bool {
         "Integer" => matches!(stem, "Int" | "UInt"),
         "FloatingPoint" => matches!(stem, "Float" | "Double"),
         "Number" => matches!(stem, "Int" | "UInt" | "Float" | "Double"),
-        "Vector" => matches!(stem, "SIMD" | "SIMDMask"),
-        "Lanes" => name.starts_with("SIMD"),
+        // A `SIMD4`, its mask or its storage.
+        "Vector" => name.starts_with("SIMD"),
         "Sequence" => has("Iterator"),
         "Collection" => has("Iterator") && has("Index"),
         "RawRepresentable" => has("RawValue"),

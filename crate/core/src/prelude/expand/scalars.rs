@@ -25,7 +25,7 @@ pub struct Shape {
 impl Builder<'_> {
     fn wrapped_type(&self, ty: Type) -> Option<Type> {
         let is_wrapper =
-            ["Number", "Bool", "Lanes"].iter().any(|family| belongs(self.cx, ty, family));
+            ["Number", "Bool", "Vector"].iter().any(|family| belongs(self.cx, ty, family));
         Some(self.cx.fields(ty).filter(|_| is_wrapper && !is_users(self.cx, ty))?.first()?.ty)
     }
 
