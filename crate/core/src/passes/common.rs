@@ -4,8 +4,12 @@ use alloc::vec::Vec;
 
 use crate::{
     Context,
-    builtin::Operation,
-    ir::{Draft, Editor, FuncId, Function, Imm, Inst, Linkage, Module, Opcode, Position, Value},
+    analysis::effect_of,
+    builtin::{Operation, Scalar},
+    ir::{
+        Draft, Editor, Effect, FuncId, Function, Imm, Inst, InstRef, Linkage, Module, Opcode,
+        Ownership, Position, Value,
+    },
     types::{Type, TypeKind},
 };
 
@@ -74,4 +78,27 @@ pub(super) fn refer_to(editor: &mut Editor<'_>, call: Inst, function: FuncId) ->
     let ty = editor.module().context.canonical(editor.module()[function].ty);
     let reference = Draft::new(Opcode::FunctionRef).imm(Imm::Function(function)).result(ty);
     editor.insert_value(Position::Before(call), reference.origin(editor.site(call)))
+}
+
+/// Whether it may run even where the program would not have run it.
+pub(super) fn is_harmless(cx: &Context, inst: InstRef<'_>) -> bool {
+    use Opcode::*;
+    let is_plain = || {
+        let ty = inst.result_type();
+        !cx.has_opened(ty) && !cx.has_unknown(ty) && (ty.is_address() || !cx.is_move_only(ty))
+    };
+    let is_evaluated = |scalar: Scalar| !matches!(scalar, Scalar::Float(80..));
+    let mut values = inst.results().chain(inst.operands().iter().copied());
+    match inst.opcode() {
+        _ if values.any(|it| inst.function.ownership(it) != Ownership::None) => false,
+        IntegerLiteral | FloatLiteral | StringLiteral | FunctionRef => true,
+        Metatype | ThinToThickFunction | Struct | Tuple | Enum | StructExtract | TupleExtract
+        | StructElementAddr | TupleElementAddr => is_plain(),
+        Builtin => {
+            let operation = inst.builtin(cx).and_then(|it| it.scalar());
+            operation.is_some_and(|it| is_evaluated(it.from) && is_evaluated(it.to))
+                && effect_of(cx, inst) == Effect::Pure
+        }
+        _ => false,
+    }
 }

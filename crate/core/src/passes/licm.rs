@@ -1,4 +1,5 @@
-//! Loop-invariant code motion: computes once, in front of a loop, what each turn would compute alike.
+//! Loop-invariant code motion: computes once, in front of a loop, what each turn would compute alike,
+//! and behind it what only the last turn needs.
 //!
 //! ```text
 //! loop(%i):                                       %k = builtin "mul_Int32"(%a, %b)
@@ -10,12 +11,12 @@ use alloc::{format, vec::Vec};
 
 use cranelift_entity::EntitySet;
 
+use super::{common::is_harmless, memory::may_write};
 use crate::{
     Context,
     analysis::{Dominators, Loops, effect_of},
-    builtin::Scalar,
     ir::{Block, Editor, Effect, Function, Inst, InstRef, Opcode, Ownership, Position},
-    transform::{Refusal, subject},
+    transform::{Refusal, debug_info, subject},
 };
 
 /// An instruction leaves at most this many loops at once.
@@ -34,9 +35,9 @@ pub(super) fn run(editor: &mut Editor<'_>) {
     }
     let cx = editor.context();
     let nest = Nest::of(&cx, editor);
-    for &block in
-        nest.dominators.preorder().iter().filter(|&&it| nest.loops.innermost(it).is_some())
-    {
+    let blocks =
+        nest.dominators.preorder().iter().copied().filter(|&it| nest.loops.innermost(it).is_some());
+    for block in blocks.clone() {
         // Whether entering the loop gets here without anything that the program could notice.
         let mut runs_first = nest.loops.innermost(block) == Some(block);
         for id in editor.insts(block).map(|inst| inst.id).collect::<Vec<Inst>>() {
@@ -54,6 +55,29 @@ pub(super) fn run(editor: &mut Editor<'_>) {
             }
         }
     }
+    // From the back, so that an operand can follow its user.
+    for block in blocks.rev() {
+        for id in editor.insts_backwards(block).map(|inst| inst.id).collect::<Vec<Inst>>() {
+            if let Some(later) =
+                editor.has_inst(id).then(|| nest.later_home(&cx, editor.inst(id))).flatten()
+            {
+                sink(editor, &cx, id, later);
+            }
+        }
+    }
+}
+
+fn sink(editor: &mut Editor<'_>, cx: &Context, id: Inst, block: Block) {
+    editor.because(|function| {
+        format!(
+            "{} is needed only after its loop, so it runs once, in {}.",
+            subject(cx, function.inst(id)),
+            function.block_name(cx, block)
+        )
+    });
+    debug_info::salvage(editor, id);
+    debug_info::erase_uses(editor, editor.inst(id).result());
+    editor.move_to(id, Position::Start(block));
 }
 
 fn hoist(editor: &mut Editor<'_>, cx: &Context, nest: &Nest, id: Inst, header: Block) {
@@ -76,7 +100,7 @@ impl Nest {
         let loops = Loops::new(function, &dominators);
         let mut writing = EntitySet::new();
         for block in function.blocks().filter(|&it| loops.innermost(it).is_some()) {
-            if function.insts(block).any(|inst| super::memory::may_write(cx, inst)) {
+            if function.insts(block).any(|inst| may_write(cx, inst)) {
                 loops.around(block).take_while(|&header| writing.insert(header)).for_each(drop);
             }
         }
@@ -119,32 +143,22 @@ impl Nest {
         }
     }
 
+    /// The block behind its loop that has all the uses of a harmless instruction.
+    fn later_home(&self, cx: &Context, inst: InstRef<'_>) -> Option<Block> {
+        let users = inst.results().flat_map(|it| inst.function.users(it));
+        let mut homes = users.filter(|user| !user.opcode().is_debug()).map(InstRef::block);
+        let home = homes.next().filter(|&it| self.dominators.is_reachable(it))?;
+        let around = self.loops.innermost(home);
+        let is_outside = around != self.loops.innermost(inst.block())
+            && around.is_none_or(|it| self.loops.contains(it, inst.block()));
+        (is_outside && homes.all(|it| it == home) && is_harmless(cx, inst)).then_some(home)
+    }
+
     /// What dominates both a use in a loop and its header is defined outside that loop.
     fn can_leave(&self, inst: InstRef<'_>, header: Block) -> bool {
         let Some(before) = self.dominators.parent(header) else { return false };
         let mut homes = inst.operands().iter().filter_map(|&it| inst.function.defining_block(it));
         self.loops.innermost(before) == self.loops.parent(header)
             && homes.all(|it| self.dominators.dominates(it, before))
-    }
-}
-
-/// Whether it may run even where the program would not have run it.
-fn is_harmless(cx: &Context, inst: InstRef<'_>) -> bool {
-    use Opcode::*;
-    let is_plain = || {
-        let ty = inst.result_type();
-        !cx.has_opened(ty) && !cx.has_unknown(ty) && (ty.is_address() || !cx.is_move_only(ty))
-    };
-    let is_evaluated = |scalar: Scalar| !matches!(scalar, Scalar::Float(80..));
-    match inst.opcode() {
-        IntegerLiteral | FloatLiteral | StringLiteral | FunctionRef => true,
-        Metatype | ThinToThickFunction | Struct | Tuple | Enum | StructExtract | TupleExtract
-        | StructElementAddr | TupleElementAddr => is_plain(),
-        Builtin => {
-            let operation = inst.builtin(cx).and_then(|it| it.scalar());
-            operation.is_some_and(|it| is_evaluated(it.from) && is_evaluated(it.to))
-                && effect_of(cx, inst) == Effect::Pure
-        }
-        _ => false,
     }
 }

@@ -206,53 +206,39 @@ pub const OPTIMIZE: &[&str] = &[
     "access-marker-elim",
     "address-lowering",
     "mandatory-inlining",
-    // Fill in types, so that generic code and protocols become plain calls.
-    "devirtualizer",
-    "generic-specializer",
-    "sil-deadfuncelim",
     "copy-propagation",
     "ownership-model-eliminator",
-    // Callees shrink first, so that more of them count as small.
+    // Inline. Callees shrink first, so that more of them count as small.
     "sil-combine",
-    "sroa",
     "mem2reg",
     "constant-propagation",
-    "simplify-cfg",
-    "dce",
     "inline",
-    // Closures and objects have now met the code that calls them.
-    "closure-specialize",
-    "sil-combine",
+    // Types and closures have now met the code that uses them, which makes more calls direct.
     "devirtualizer",
     "generic-specializer",
+    "closure-specialize",
+    "sil-combine",
     "inline",
     "function-signature-opts",
     "sil-deadfuncelim",
-    // An `inout` argument is now a local slot, and an iterator a few numbers.
+    // Turn memory into values.
     "sil-combine",
-    "allocbox-to-stack",
-    "access-marker-elim",
     "sroa",
     "mem2reg",
     "redundant-load-elimination",
     "dead-store-elimination",
+    // Unwrap the values, and take the branches that they decide.
     "constant-propagation",
-    "simplify-cfg",
     "phi-expansion",
+    "simplify-cfg",
     "jumpthread-simplify-cfg",
-    "constant-propagation",
-    "phi-expansion",
-    "simplify-cfg",
-    // Tighten the loops.
     "cse",
-    "sil-combine",
     "remove-redundant-overflow-checks",
+    "sil-combine",
+    // Tighten the loops.
     "loop-rotate",
     "licm",
-    "sil-combine",
-    "constant-propagation",
     "cse",
-    "copy-propagation",
     "dce",
     "simplify-cfg",
 ];

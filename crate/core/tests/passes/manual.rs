@@ -1,11 +1,12 @@
-//! The examples of `docs/passes.md` are what the passes really do.
+//! The examples in the manual are what the passes really do.
 
 use super::{fs, function_text, passes, root, run, valid};
 
 /// A section that is named for a pass shows a module, and then its last function after the pass.
 #[test]
 fn the_manual_shows_true_output() {
-    let manual = fs::read_to_string(root().join("docs/passes.md")).unwrap();
+    let read = |page| fs::read_to_string(root().join("docs").join(page)).unwrap();
+    let manual = ["passes.md", "optimizer.md"].map(read).concat();
     let mut examples = 0;
     for section in manual.split("\n## `").skip(1) {
         let pass = section.split('`').next().unwrap();
@@ -21,5 +22,5 @@ fn the_manual_shows_true_output() {
             examples += 1;
         }
     }
-    assert!(examples >= 8);
+    assert!(examples >= 21);
 }

@@ -260,7 +260,7 @@ fn suffix(scalar: Scalar) -> Option<String> {
     }
 }
 
-fn builtin(cx: &Context, name: &str, operands: &[Value], result: Type) -> Draft {
+pub(super) fn builtin(cx: &Context, name: &str, operands: &[Value], result: Type) -> Draft {
     Draft::new(Opcode::Builtin)
         .imm(Imm::String(cx.symbol(name)))
         .operands(operands.iter().copied())

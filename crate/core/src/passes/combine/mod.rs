@@ -8,6 +8,7 @@
 mod arithmetic;
 mod calls;
 mod dead_closures;
+mod diamonds;
 mod enums_in_memory;
 mod values;
 
@@ -67,8 +68,11 @@ pub(super) fn run(editor: &mut Editor<'_>) {
     }
     // From the back, since a closure may capture an earlier one.
     for &inst in insts.iter().rev() {
-        if editor.has_inst(inst) && editor.inst(inst).is(Opcode::PartialApply) {
-            dead_closures::delete_if_dead(editor, &cx, inst);
+        match editor.inst(inst).opcode() {
+            _ if !editor.has_inst(inst) => {}
+            Opcode::PartialApply => dead_closures::delete_if_dead(editor, &cx, inst),
+            Opcode::CondBr => diamonds::flatten(editor, &cx, inst),
+            _ => {}
         }
     }
 }

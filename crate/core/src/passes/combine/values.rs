@@ -6,7 +6,7 @@ use super::{Rule, Simpler, derive};
 use crate::{
     Context,
     ir::{Draft, Editor, Function, Inst, InstRef, Module, Opcode, Ownership, Value},
-    passes::common::holds_nothing,
+    passes::common::{holds_nothing, is_loadable},
     transform::subject,
 };
 
@@ -37,6 +37,16 @@ pub(super) fn simplify(module: &Module, inst: InstRef<'_>) -> Option<Rule> {
             if holds_nothing(module, function.ty(first)) || is_uncounted(cx, function, first) =>
         {
             Some((Simpler::Nothing, "counts a value that holds no reference"))
+        }
+        StrongRetain | StrongRelease | RetainValue | ReleaseValue if !function.is_ossa => {
+            let opcode = if matches!(inst.opcode(), StrongRetain | RetainValue) {
+                RetainValue
+            } else {
+                ReleaseValue
+            };
+            let draft =
+                Draft::unary(opcode, only_reference(cx, function, first)?).flag(inst.flags());
+            Some((Simpler::Inst(draft), "counts a wrapper around one reference, so it counts that"))
         }
         _ => None,
     }
@@ -72,6 +82,24 @@ fn uncast(cast: InstRef<'_>) -> Option<Value> {
             | (ConvertFunction, ConvertFunction)
     );
     (is_pair && inner.operand_type(0) == cast.result_type()).then(|| inner.operand(0))
+}
+
+/// The one thing to count in a value that is built in plain sight.
+fn only_reference(cx: &Context, function: &Function, value: Value) -> Option<Value> {
+    use Opcode::*;
+    let wrapper = function
+        .defining_inst(value)
+        .filter(|it| matches!(it.opcode(), Struct | Tuple | Enum | ConvertFunction))?;
+    let mut counted = wrapper
+        .operands()
+        .iter()
+        .copied()
+        .filter(|&it| cx.is_trivial(function.ty(it)) != Some(true));
+    let is_known = |&part: &Value| {
+        is_loadable(cx, function, function.ty(value))
+            && is_loadable(cx, function, function.ty(part))
+    };
+    counted.next().filter(|it| is_known(it) && counted.next().is_none())
 }
 
 /// A closure that captures nothing, or a case whose payload is trivial.

@@ -47,6 +47,8 @@ pub(in crate::passes) fn run(editor: &mut Editor<'_>) {
             )
         });
         copies.copy_for(editor, entry);
+        let latch = editor.predecessors(header).next();
+        editor.move_block(header, latch.or(Some(header)));
     }
     copies.finish(editor);
 }

@@ -16,7 +16,7 @@ use super::{Copies, check_copyable};
 use crate::{
     Context,
     analysis::{BlockOrder, literal_bits},
-    ir::{Block, Def, Draft, Editor, Function, Inst, InstRef, Opcode, Position, Value},
+    ir::{Block, Def, Draft, Editor, Function, Inst, InstRef, Opcode, Value},
     passes::common::operation_of,
     transform::cfg,
 };
@@ -136,18 +136,21 @@ fn thread(editor: &mut Editor<'_>, cx: &Context, copies: &mut Copies, jump: Inst
         let [from, block, target] = [from, block, target].map(|it| function.block_name(cx, it));
         format!("What {from} passes to {block} always leads on to {target}, so {from} does the work of {block} and jumps there.")
     });
+    let block = editor.inst(jump).target(0);
+    let arrival = Arrival { cx, jump: editor.inst(jump) };
+    let built = editor
+        .terminator(block)
+        .and_then(|it| editor.defining_inst(arrival.passed(it.operand(0))?));
+    let built = built.map(|it| it.id);
     let id = copies.copy_for(editor, jump);
     let branch = editor.inst(id);
-    let (target, tested) = (branch.target(edge), branch.operand(0));
-    let mut arguments =
-        branch.successors().nth(edge).map(|it| it.arguments.to_vec()).unwrap_or_default();
-    if let Some(&param) = editor.params(target).first().filter(|_| branch.is(Opcode::SwitchEnum)) {
-        let payload = |case| {
-            Draft::unary(Opcode::UncheckedEnumData, tested).member(case).result(editor.ty(param))
-        };
-        let payload = branch.members().nth(edge).map(payload);
-        arguments
-            .push(payload.map_or(tested, |draft| editor.insert_value(Position::Before(id), draft)));
-    }
-    editor.modify(id, &Draft::branch(target, arguments));
+    let target = branch.target(edge);
+    let arguments = match built.filter(|_| branch.is(Opcode::SwitchEnum)) {
+        // A case receives its payload, and the default the whole.
+        Some(built) if edge < branch.members().count() => editor.inst(built).operands(),
+        Some(_) => branch.operands(),
+        None => branch.successors().nth(edge).map_or(&[][..], |it| it.arguments),
+    };
+    let jump = Draft::branch(target, arguments.iter().copied().take(editor.params(target).len()));
+    editor.modify(id, &jump);
 }

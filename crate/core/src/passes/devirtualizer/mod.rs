@@ -5,6 +5,8 @@
 //! %r = apply %m<Circle>(%self)                   %r = apply %m(%self)
 //! ```
 
+mod existentials;
+
 use alloc::{format, vec::Vec};
 use core::iter::successors;
 
@@ -40,6 +42,7 @@ struct Target {
 
 pub(super) fn run(editor: &mut Editor<'_>) {
     let cx = editor.context();
+    existentials::unwrap_all(editor, &cx);
     let lookups = editor
         .all_insts()
         .filter(|it| matches!(it.opcode(), Opcode::WitnessMethod | Opcode::ClassMethod));

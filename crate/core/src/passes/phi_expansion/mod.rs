@@ -8,6 +8,8 @@
 //!   %v = struct_extract %p, #Int._value
 //! ```
 
+mod enums;
+
 use alloc::{format, vec::Vec};
 
 use smallvec::SmallVec;
@@ -29,14 +31,21 @@ type Values = SmallVec<[Value; 4]>;
 
 pub(super) fn run(editor: &mut Editor<'_>) {
     let cx = editor.context();
+    expand_aggregates(editor, &cx);
+    if enums::expand_all(editor, &cx) {
+        expand_aggregates(editor, &cx);
+    }
+}
+
+fn expand_aggregates(editor: &mut Editor<'_>, cx: &Context) {
     let mut pending: Vec<Value> =
         editor.blocks().skip(1).flat_map(|block| editor.params(block)).copied().collect();
     while let Some(param) = pending.pop() {
         if let Def::Param(block) = editor.def(param)
             && let Some(index) = editor.params(block).iter().position(|&it| it == param)
-            && let Some(fields) = worthwhile_fields(&cx, editor, block, index)
+            && let Some(fields) = worthwhile_fields(cx, editor, block, index)
         {
-            expand(editor, &cx, block, index, fields, &mut pending);
+            expand(editor, cx, block, index, fields, &mut pending);
         }
     }
 }
@@ -45,7 +54,11 @@ fn is_projection(inst: InstRef<'_>) -> bool {
     matches!(inst.opcode(), Opcode::StructExtract | Opcode::TupleExtract)
 }
 
-/// The fields of a block argument that is taken apart somewhere.
+fn is_aggregate(inst: InstRef<'_>) -> bool {
+    matches!(inst.opcode(), Opcode::Struct | Opcode::Tuple)
+}
+
+/// The fields of a block argument that is taken apart somewhere, or built for every jump.
 fn worthwhile_fields<'cx>(
     cx: &'cx Context,
     function: &Editor<'_>,
@@ -55,18 +68,26 @@ fn worthwhile_fields<'cx>(
     let param = function.params(block)[index];
     let (ty, is_trivial) = (function.ty(param), cx.is_trivial(function.ty(param)) == Some(true));
     let fields = cx.fields(ty).filter(|fields| fields.len() <= MOST_FIELDS && !ty.is_address())?;
-    // A declaration does not tell exactly how a closure or a metatype in it is stored.
-    let is_exact = |field: &Field| {
+    let projections = || function.users(param).filter(|&it| is_projection(it));
+    // A declaration does not tell exactly how a closure or a metatype is stored, but a use does.
+    let is_exact = |(index, field): (usize, &Field)| {
         cx.function_type(field.ty).is_none() && cx.metatype_instance(field.ty).is_none()
+            || projections()
+                .any(|it| it.field_index(cx) == Some(index) && it.result_type() == field.ty)
     };
-    let is_worthwhile = (is_trivial
+    let passed = || incoming_values(function, block, index);
+    let is_built = |value: Option<Value>| {
+        value.and_then(|it| function.defining_inst(it)).is_some_and(is_aggregate)
+    };
+    let is_plain = is_trivial
         || !function.is_ossa
-            && (is_loadable(cx, function, ty) || holds_nothing(function.module(), ty)))
+            && (is_loadable(cx, function, ty) || holds_nothing(function.module(), ty));
+    let is_worthwhile = is_plain
         && function.params(block).len() < MOST_PARAMS
-        && function.users(param).any(is_projection)
-        && fields.iter().all(is_exact)
-        && !function.incoming(block).is_empty()
-        && incoming_values(function, block, index).all(|value| value.is_some());
+        && (projections().next().is_some() || passed().all(is_built))
+        && fields.iter().enumerate().all(is_exact)
+        && passed().next().is_some()
+        && passed().all(|value| value.is_some());
     is_worthwhile.then_some(fields)
 }
 
@@ -81,7 +102,7 @@ fn expand(
     let param = editor.params(block)[index];
     editor.because(|function| {
         format!(
-            "The argument {} is taken apart, so its fields are passed one by one.",
+            "The argument {} only wraps its fields, so they are passed one by one.",
             function.value_name(cx, param)
         )
     });
@@ -98,6 +119,9 @@ fn expand(
         Draft::aggregate(cx, editor.ty(param), parts.clone()),
     );
     editor.replace_uses(param, whole);
+    // Where the whole is passed on, that jump now builds it.
+    pending
+        .extend(editor.uses(whole).filter_map(|at| editor.inst(at.user).receiving_param(at.index)));
     let projections: Vec<Inst> =
         editor.users(whole).filter(|&it| is_projection(it)).map(|it| it.id).collect();
     for id in projections {
@@ -135,9 +159,7 @@ fn take_apart(
     fields: &[Field],
     before: Inst,
 ) -> Values {
-    let is_built = |it: &InstRef<'_>| {
-        matches!(it.opcode(), Opcode::Struct | Opcode::Tuple) && it.operands().len() == fields.len()
-    };
+    let is_built = |it: &InstRef<'_>| is_aggregate(*it) && it.operands().len() == fields.len();
     if let Some(built) = editor.defining_inst(value).filter(is_built) {
         return built.operands().into();
     }
