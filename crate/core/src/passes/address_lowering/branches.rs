@@ -47,10 +47,7 @@ impl Lowering<'_, '_> {
         let mut moves = Vec::new();
         for (value, param) in pairs {
             if value != param && self.storage.home(value) != Some(Home::Joined(param)) {
-                let (source, target) = (
-                    self.storage.place(self.editor, value),
-                    self.storage.place(self.editor, param),
-                );
+                let (source, target) = (self.storage.place(value), self.storage.place(param));
                 moves.push(Move {
                     from: self.address(value),
                     to: self.destination(jump, param),

@@ -14,8 +14,8 @@ use crate::{
     Context,
     analysis::{BlockOrder, Liveness},
     ir::{
-        Def, Draft, Editor, Inst, InstRef, Opcode, OperandOwnership, Ownership, Position, Use,
-        Value,
+        Block, Def, Draft, Editor, Inst, InstRef, Opcode, OperandOwnership, Ownership, Position,
+        Use, Value,
     },
     transform::{cfg, complete_lifetime},
     types::{Convention, FunctionType, Role},
@@ -47,6 +47,7 @@ pub(super) fn prepare(
         }
     }
     let mut owner = Owner { types, liveness: Liveness::default() };
+    owner.own_arguments(editor);
     for id in in_order(editor) {
         if builds_value(editor.inst(id))
             && !produced(editor.inst(id)).any(|it| bundles.contains(&it))
@@ -120,13 +121,18 @@ fn bundle(editor: &mut Editor<'_>, cx: &Context, exit: Inst) -> Value {
     again
 }
 
-/// Whether it writes a new value, though it may forward the ownership of its operands.
+/// Whether it writes a new value or takes an owned one apart, whatever ownership it forwards.
 fn builds_value(inst: InstRef<'_>) -> bool {
     use Opcode::*;
-    matches!(
-        inst.opcode(),
-        Struct | Tuple | Enum | InitExistentialValue | UnconditionalCheckedCast | CheckedCastBr
-    )
+    match inst.opcode() {
+        Struct | Tuple | Enum | InitExistentialValue | UnconditionalCheckedCast | CheckedCastBr => {
+            true
+        }
+        DestructureStruct | DestructureTuple | UncheckedEnumData | SwitchEnum => {
+            inst.function.ownership(inst.operand(0)) == Ownership::Owned
+        }
+        _ => false,
+    }
 }
 
 struct Owner<'a> {
@@ -136,7 +142,7 @@ struct Owner<'a> {
 
 impl Owner<'_> {
     fn make_owned(&mut self, editor: &mut Editor<'_>, id: Inst) {
-        let (cx, inst) = (self.types.cx, editor.inst(id));
+        let inst = editor.inst(id);
         let is_unowned = |&it: &Value| {
             editor.is_counted(editor.ty(it)) && editor.ownership(it) != Ownership::Owned
         };
@@ -144,12 +150,7 @@ impl Owner<'_> {
         if values.is_empty() || !self.types.touches(inst) {
             return;
         }
-        editor.because(|function| {
-            format!(
-                "{} will fill storage, which must be destroyed, so it becomes owned.",
-                function.value_name(cx, values[0])
-            )
-        });
+        self.explain(editor, values[0]);
         for index in 0..editor.inst(id).operands().len() {
             let operand = editor.inst(id).operand(index);
             if matches!(editor.ownership(operand), Ownership::Guaranteed | Ownership::Unowned) {
@@ -157,15 +158,42 @@ impl Owner<'_> {
                 editor.set_operand(Use { user: id, index }, copy);
             }
         }
-        for value in values {
-            let was_borrowed = editor.ownership(value) == Ownership::Guaranteed;
-            editor.set_ownership(value, Ownership::Owned);
-            match was_borrowed {
-                true => self.borrow_for_uses(editor, value),
-                false => copy_for_consumers(editor, cx, value),
-            }
-            complete_lifetime(editor, value, &mut self.liveness, &EntitySet::new());
+        values.into_iter().for_each(|value| self.own(editor, value));
+    }
+
+    fn own_arguments(&mut self, editor: &mut Editor<'_>) {
+        let is_jumped_to = |&block: &Block| {
+            editor.incoming(block).iter().any(|&it| editor.inst(it).is(Opcode::Br))
+        };
+        let params =
+            editor.blocks().filter(is_jumped_to).flat_map(|block| editor.params(block)).copied();
+        let is_unowned = |&it: &Value| {
+            editor.ownership(it) == Ownership::None && self.types.is_opaque(editor, it)
+        };
+        let params: Vec<Value> = params.filter(is_unowned).collect();
+        // One may be passed to another, which then consumes it.
+        params.iter().for_each(|&param| editor.set_ownership(param, Ownership::Owned));
+        for param in params {
+            self.explain(editor, param);
+            self.own(editor, param);
         }
+    }
+
+    fn explain(&self, editor: &mut Editor<'_>, value: Value) {
+        editor.because(|function| {
+            let value = function.value_name(self.types.cx, value);
+            format!("{value} will fill storage, which must be destroyed, so it becomes owned.")
+        });
+    }
+
+    fn own(&mut self, editor: &mut Editor<'_>, value: Value) {
+        let was_borrowed = editor.ownership(value) == Ownership::Guaranteed;
+        editor.set_ownership(value, Ownership::Owned);
+        match was_borrowed {
+            true => self.borrow_for_uses(editor, value),
+            false => copy_for_consumers(editor, self.types.cx, value),
+        }
+        complete_lifetime(editor, value, &mut self.liveness, &EntitySet::new());
     }
 
     fn borrow_for_uses(&mut self, editor: &mut Editor<'_>, value: Value) {

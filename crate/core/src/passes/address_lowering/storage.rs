@@ -61,6 +61,8 @@ impl Place {
 #[derive(Default)]
 pub(super) struct Storage {
     homes: HashMap<Value, (Home, Place)>,
+    /// The places of block arguments and what is passed to them, found before anything is rewritten.
+    jumping: HashMap<Value, Place>,
 }
 
 impl Storage {
@@ -89,7 +91,18 @@ impl Storage {
             let values = function.insts_backwards(block).flat_map(InstRef::results);
             values.chain(function.params(block).iter().copied()).for_each(|it| allocator.house(it));
         }
-        allocator.storage
+        let mut storage = allocator.storage;
+        for jump in function
+            .blocks()
+            .filter_map(|it| function.terminator(it))
+            .filter(|it| it.is(Opcode::Br))
+        {
+            let values = jump.operands().iter().chain(function.params(jump.target(0)));
+            for &value in values.filter(|&&it| types.is_opaque(function, it)) {
+                storage.jumping.insert(value, storage.find_place(function, value));
+            }
+        }
+        storage
     }
 
     /// `None` for a value that stays where it is found: in an argument, or inside another value.
@@ -97,8 +110,12 @@ impl Storage {
         self.homes.get(&value).map(|it| it.0)
     }
 
-    /// The place that holds a value, or some larger one.
-    pub fn place(&self, function: &Function, mut value: Value) -> Place {
+    /// The place that holds a block argument or what is passed to one, or some larger place.
+    pub fn place(&self, value: Value) -> Place {
+        self.jumping.get(&value).cloned().unwrap_or_else(|| Place::whole(value))
+    }
+
+    fn find_place(&self, function: &Function, mut value: Value) -> Place {
         loop {
             match (
                 self.homes.get(&value),
