@@ -9,7 +9,7 @@ use crate::{
     analysis::{Dominators, Liveness, dead_end_blocks, effect_of, opens_type},
     ir::{Block, Def, Effect, Flag, Function, Inst, InstRef, Opcode, Ownership, Value},
     transform::Refusal,
-    types::{Convention, Type},
+    types::{Addressing, Convention, Generics, Type},
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -127,7 +127,10 @@ impl<'a> Planner<'a> {
             && !inst.is_some_and(|it| it.is(Opcode::FunctionRef))
         {
             let is_borrowing_closure = inst.is_some_and(|it| it.has(Flag::OnStack));
-            (!is_borrowing_closure).then_some(Way::Pass)
+            // An opaque `undef` would have no storage to move from once addresses are lowered.
+            let is_loadable = function.addressing == Addressing::Lowered
+                || cx.is_address_only(ty, &Generics::default()) == Some(false);
+            (!is_borrowing_closure && is_loadable).then_some(Way::Pass)
         } else {
             (is_repeatable(cx, inst?) && self.has_private_uses(value)).then_some(Way::Repeat)
         }

@@ -24,6 +24,7 @@ pub struct Summary {
     pub(super) names_borrow_scopes: bool,
     needs_ownership: bool,
     looks_up_witnesses: bool,
+    builds_tuples_in_memory: bool,
     pub(super) obstacle: Option<&'static str>,
 }
 
@@ -39,6 +40,7 @@ impl Summary {
             summary.comes_back |= is_exit(inst);
             summary.names_borrow_scopes |= inst.is(Opcode::Borrowed);
             summary.needs_ownership |= needs_ownership(inst);
+            summary.builds_tuples_in_memory |= inst.is(Opcode::TupleAddrConstructor);
             summary.looks_up_witnesses |= inst.is(Opcode::WitnessMethod);
             summary.obstacle = summary.obstacle.or_else(|| obstacle(cx, inst, has_self));
         }
@@ -185,6 +187,11 @@ pub(super) fn check_types(
         if cx.lowered(argument) != argument || matches!(cx.kind(argument), TypeKind::Pack(_)) {
             return Err(Refusal::new(
                 "a type argument is a function, a metatype or a pack, which generic code stores in another form",
+            ));
+        }
+        if summary.builds_tuples_in_memory && matches!(cx.kind(argument), TypeKind::Tuple(_)) {
+            return Err(Refusal::new(
+                "a tuple as a type argument would change how it fills another",
             ));
         }
         if cx.has_opened(argument) && summary.looks_up_witnesses {
