@@ -61,6 +61,9 @@ fn sweep_backwards(editor: &mut Editor<'_>) -> bool {
             changed |= remove_pointless_branch(editor, block) | bypass(editor, block);
         }
     }
+    if changed {
+        cfg::restore_layout(editor);
+    }
     changed
 }
 

@@ -41,6 +41,28 @@ pub fn remove_unreachable_blocks(editor: &mut Editor<'_>, order: &BlockOrder) {
         editor
             .because(|function| format!("No path leads to {}.", block_list(&cx, function, &dead)));
         dead.into_iter().for_each(|block| editor.erase_block(block));
+        restore_layout(editor);
+    }
+}
+
+/// Moves each block that is printed before all its predecessors to behind one, so that definitions
+/// are printed before their uses. Swift's parser cannot tell the ownership of a later value.
+pub fn restore_layout(editor: &mut Editor<'_>) {
+    let (mut placed, mut waiting) = (EntitySet::new(), EntitySet::new());
+    for block in editor.blocks().filter(|_| editor.is_ossa).collect::<Vec<Block>>() {
+        if Some(block) != editor.entry()
+            && !editor.predecessors(block).any(|it| placed.contains(it))
+        {
+            waiting.insert(block);
+            continue;
+        }
+        let (mut last, mut pending) = (block, SmallVec::<[Block; 4]>::from_slice(&[block]));
+        while let Some(next) = pending.pop() {
+            editor.move_block(next, Some(last));
+            placed.insert(next);
+            last = next;
+            pending.extend(editor.successors(next).filter(|&it| waiting.remove(it)));
+        }
     }
 }
 
@@ -241,6 +263,7 @@ pub fn sweep_forwards(
     }
     if changed {
         remove_unreachable_blocks(editor, &BlockOrder::new(editor));
+        restore_layout(editor);
     }
     changed
 }

@@ -16,7 +16,7 @@ use crate::{
     ir::{
         Block, Draft, Editor, Flag, Inst, Opcode, OperandOwnership, Ownership, Position, Use, Value,
     },
-    transform::{Cloner, Refusal, SsaUpdater},
+    transform::{Cloner, Refusal, SsaUpdater, cfg},
     types::Type,
 };
 
@@ -55,6 +55,7 @@ pub(super) fn merge_points(
     }
     merge.connect(editor, selector, &operands);
     merge.rewrite_passed(editor);
+    cfg::restore_layout(editor);
     Ok(())
 }
 

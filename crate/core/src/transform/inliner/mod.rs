@@ -96,6 +96,7 @@ impl Inliner {
             editor.because(|_| "The inlined code joins the code around it.".into());
         }
         self.seams.drain(..).for_each(|jump| cfg::merge_blocks(editor, jump));
+        cfg::restore_layout(editor);
         if core::mem::take(&mut self.may_break_nesting) {
             repair_stack_nesting(editor);
         }
