@@ -124,7 +124,8 @@ impl Pipeline {
         }
         mapped.await.map_err(|error| lost(&error))?.map_err(|error| lost(&error))?;
         let bytes = readable.get_mapped_range(..).map_err(|error| lost(&error))?;
-        let words = bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
+        let mut words = vec![0; output_words];
+        bytemuck::cast_slice_mut(&mut words).copy_from_slice(&bytes);
         drop(bytes);
         readable.destroy();
         Ok(words)
@@ -145,11 +146,7 @@ impl Pipeline {
         let input = buffer(words.len(), Usage::STORAGE | Usage::COPY_DST);
         let output = buffer(output_words, Usage::STORAGE | Usage::COPY_SRC);
         let readable = buffer(output_words, Usage::MAP_READ | Usage::COPY_DST);
-        queue.write_buffer(
-            &input,
-            0,
-            &Vec::from_iter(words.iter().flat_map(|word| word.to_le_bytes())),
-        );
+        queue.write_buffer(&input, 0, bytemuck::cast_slice(words));
         let entries = [(0, &input), (1, &output)].map(|(binding, buffer)| wgpu::BindGroupEntry {
             binding,
             resource: buffer.as_entire_binding(),

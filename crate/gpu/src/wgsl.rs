@@ -24,7 +24,9 @@ pub fn wgsl(spirv: &Spirv) -> Result<Listing, Error> {
     };
     let mut module = naga::front::spv::parse_u8_slice(&spirv.bytes(), &Default::default())
         .map_err(|error| rejected(&error))?;
-    let results = results_by_span(spirv);
+    let spans =
+        module.functions.iter().filter_map(|(id, _)| module.functions.get_span(id).to_range());
+    let results = results_by_span(spirv, spans.map(|span| span.start).min().unwrap_or(0));
     for (_, function) in module.functions.iter_mut() {
         polish(function, spirv, &results);
     }
@@ -37,11 +39,11 @@ pub fn wgsl(spirv: &Spirv) -> Result<Listing, Error> {
     Ok(locate(&without_final_underscores(&text), spirv))
 }
 
-/// naga's spans count bytes from one word before the first instruction.
-fn results_by_span(spirv: &Spirv) -> HashMap<usize, Id> {
-    let mut start = 4;
+/// naga's spans count bytes, but not all of those in the declarations; so this counts on from
+/// `start`, where naga has the first function.
+fn results_by_span(spirv: &Spirv, mut start: usize) -> HashMap<usize, Id> {
     let mut results = HashMap::new();
-    for instruction in &spirv.instructions {
+    for instruction in spirv.instructions.iter().skip_while(|it| it.op != Op::Function) {
         results.extend(instruction.result.filter(|_| instruction.is_value).map(|id| (start, id)));
         start += 4 * instruction.word_count();
     }

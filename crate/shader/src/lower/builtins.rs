@@ -1,6 +1,6 @@
 //! Lowers `builtin`, and the C library's functions on floats.
 
-use alloc::{format, vec::Vec};
+use alloc::{format, rc::Rc, vec::Vec};
 
 use silscope_core::{
     builtin::{Builtin, Failure, Intrinsic, Op as Sil, Operation, Relation, Scalar, Sign},
@@ -9,11 +9,10 @@ use silscope_core::{
     ir::InstRef,
 };
 
-use super::{Leaf, Leaves, Lowered, Lowerer, body::Frame, shapes::Cell, unsupported};
+use super::{Leaf, Leaves, Lowered, Lowerer, body::Frame, shapes::Shape, unsupported};
 use crate::ir::{Op, Type};
 
-/// `memcpy` is unrolled, up to so many bytes.
-const MAX_MOVED_BYTES: u128 = 1024;
+const DEINITS: &str = "it would run the deinits of a buffer's elements";
 
 fn extension(sign: Sign) -> Op {
     if sign == Sign::Signed { Op::SExt } else { Op::ZExt }
@@ -268,20 +267,20 @@ impl<'s> Lowerer<'_, 's> {
                 self.copy(from, to, &shape.cells).map(|()| 0)?
             }
             (MoveBytes, &[to, from, count, ..]) => {
-                let Some(count) = self.constant_of(count).filter(|&count| count <= MAX_MOVED_BYTES)
-                else {
-                    return unsupported(format!(
-                        "its length must be a constant of at most {MAX_MOVED_BYTES}"
-                    ));
-                };
-                let cells = Vec::from_iter((0..count as u32).map(|byte| Cell {
-                    ty: Some(Type::Int(8)),
-                    byte,
-                    field: None,
-                }));
+                let byte = self.program.shapes.of(cx.int_type(8))?;
                 let [from, to] = [from, to].map(|pointer| self.raw_pointer(pointer));
-                self.copy(&from?, &to?, &cells).map(|()| 0)?
+                self.move_elements(&from?, &to?, count, &byte).map(|()| 0)?
             }
+            (TransferArray { assign, .. }, &[to, from, count]) => {
+                match self.subject(frame, inst)? {
+                    element if assign && element.has_deinit => return unsupported(DEINITS),
+                    element => self.move_elements(from, to, count, &element).map(|()| 0)?,
+                }
+            }
+            (DestroyArray, _) if self.subject(frame, inst)?.has_deinit => {
+                return unsupported(DEINITS);
+            }
+            (DestroyArray, _) => 0,
             (StackAlloc, &[count, stride, ..]) => {
                 let bytes = self
                     .constant_of(count)
@@ -306,18 +305,22 @@ impl<'s> Lowerer<'_, 's> {
         Ok(self.filled(&result.cells, Some(answer.into())))
     }
 
+    /// The shape of a builtin's type argument.
+    fn subject(&mut self, frame: &Frame, inst: InstRef) -> Lowered<Rc<Shape>> {
+        match self.type_arguments(frame, inst).first() {
+            Some(&ty) => self.program.shapes.of(self.program.cx.lowered(ty)),
+            None => unsupported("it names no type"),
+        }
+    }
+
     fn measure(&mut self, frame: &Frame, inst: InstRef, intrinsic: Intrinsic) -> Lowered<u32> {
-        let cx = self.program.cx;
-        let Some(&ty) = self.type_arguments(frame, inst).first() else {
-            return unsupported("it names no type");
-        };
-        let shape = self.program.shapes.of(cx.lowered(ty))?;
+        let (cx, shape) = (self.program.cx, self.subject(frame, inst)?);
         Ok(match intrinsic {
             Intrinsic::IsTrivial | Intrinsic::IsBitwiseTakable => {
                 (cx.is_trivial(shape.ty) == Some(true)).into()
             }
             _ if !shape.is_native => {
-                return unsupported(format!("`{}` has another size there", cx.type_text(ty)));
+                return unsupported(format!("`{}` has another size there", cx.type_text(shape.ty)));
             }
             Intrinsic::SizeOf => shape.size,
             Intrinsic::StrideOf => shape.stride(),

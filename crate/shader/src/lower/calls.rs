@@ -207,7 +207,10 @@ impl<'s> Lowerer<'_, 's> {
             Some(Runtime::WillThrow) => Leaves::new(),
             Some(_) => return unsupported("arrays live on the heap, and a GPU has none"),
             None => {
-                return unsupported(format!("`{}` has no body in this file", self.program.name(id)));
+                return unsupported(format!(
+                    "`{}` has no body in this file",
+                    self.program.name(id)
+                ));
             }
         };
         Ok(Exits { returns: [(self.node, result)].into(), throws: Vec::new() })

@@ -13,6 +13,7 @@ use super::{
     unsupported,
 };
 use crate::{
+    flow::End,
     ir::{Kind, Module, Op, Storage, Type, Var},
     limits::MAX_ARRAY_WORDS,
 };
@@ -130,6 +131,50 @@ impl Lowerer<'_, '_> {
     pub(super) fn raw_pointer(&mut self, pointer: &Leaf) -> Lowered<Leaf> {
         self.program.memory.note_view(SilType::RAW_POINTER.address());
         self.materialize(pointer).map(Leaf::Scalar)
+    }
+
+    /// Copies so many elements, in the direction that is safe if the two ranges overlap.
+    pub(super) fn move_elements(
+        &mut self,
+        from: &Leaf,
+        to: &Leaf,
+        count: &Leaf,
+        element: &Shape,
+    ) -> Lowered {
+        let [from, to, count] = [from, to, count].map(|leaf| self.materialize(leaf));
+        let [from, to, count] =
+            [from?, to?, count?].map(|value| self.editor.resize(Op::ZExt, value, Type::WORD));
+        let move_one = |this: &mut Self, index| {
+            let offset = this.editor.op_with(Op::Mul, index, element.stride().into());
+            let [from, to] = [from, to].map(|base| this.editor.op(Op::Add, &[base, offset]));
+            let leaves = this.load_from_memory(from, &element.cells);
+            this.store_to_memory(to, &element.cells, &leaves)
+        };
+        let zero = self.editor.word(0);
+        if self.editor.bits(count) == Some(1) {
+            return move_one(self, zero);
+        }
+        let (counter, header) = (
+            self.graph.add_temporary(&mut self.editor, Some("moved"), Type::WORD),
+            self.new_node(),
+        );
+        self.editor.store(counter, zero);
+        self.finish(End::Jump, &[header]);
+        self.enter(header);
+        let moved = self.editor.load(counter, None);
+        let (is_done, [done, more]) =
+            (self.editor.op(Op::Eq, &[moved, count]), [(); 2].map(|()| self.new_node()));
+        self.finish(End::Branch(is_done), &[done, more]);
+        self.enter(more);
+        let (is_forward, next) =
+            (self.editor.op(Op::ULe, &[to, from]), self.editor.op_with(Op::Add, moved, 1));
+        let from_the_end = self.editor.op(Op::Sub, &[count, next]);
+        let index = self.editor.select(is_forward, moved, from_the_end);
+        move_one(self, index)?;
+        self.editor.store(counter, next);
+        self.finish(End::Jump, &[header]);
+        self.enter(done);
+        Ok(())
     }
 
     /// Splits a cell into pieces that each lie within one word. Gives their type, and for each the
