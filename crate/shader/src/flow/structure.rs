@@ -8,7 +8,7 @@
 use alloc::{collections::BTreeMap, vec::Vec};
 use core::mem;
 
-use silscope_core::ids::Value;
+use silscope_core::ids::{Inst, Value};
 
 use super::{End, Graph, Node, shape::Shape};
 use crate::ir::{Editor, Exit, Kind, Op, Region, Type, Var};
@@ -55,7 +55,8 @@ enum Step {
 pub fn build(graph: &mut Graph, shape: &Shape, editor: &mut Editor) {
     let selector = graph.add_temporary(editor, Some("next"), Type::WORD);
     editor.at = editor.body;
-    let mut builder = Builder { graph, shape, editor, selector, breaks: Pending::new() };
+    let mut builder =
+        Builder { graph, shape, editor, selector, breaks: Pending::new(), returns: Vec::new() };
     let context = Context { header: None, can_break: false, takes_nodes: true, depth: 0 };
     let pending = builder.node(Graph::START, context);
     builder.sequence(pending, context);
@@ -69,6 +70,8 @@ struct Builder<'a, 'b> {
     selector: Var,
     /// The edges that have left the current loop.
     breaks: Pending,
+    /// The returns inside the current loop; `None` for one that stands where a break could not.
+    returns: Vec<Option<Inst>>,
 }
 
 impl Builder<'_, '_> {
@@ -165,14 +168,40 @@ impl Builder<'_, '_> {
         self.speak_for(node);
         let (inst, after) = (self.editor.construct(Kind::Loop, &[], 1), self.editor.at);
         self.editor.at = self.editor.insts[inst].regions[0];
-        let outer_breaks = mem::take(&mut self.breaks);
+        let (outer_breaks, outer_returns) =
+            (mem::take(&mut self.breaks), mem::take(&mut self.returns));
         let depth = context.depth + 1;
         let inside = Context { header: Some(node), can_break: true, takes_nodes: true, depth };
         let pending = self.node(node, inside);
         self.sequence(pending, inside);
         self.end_region(Exit::Unreachable);
         self.editor.at = after;
+        let returns = mem::replace(&mut self.returns, outer_returns);
+        if self.breaks.is_empty() && !returns.is_empty() && returns.iter().all(Option::is_some) {
+            self.return_after(inst, returns.into_iter().flatten(), context);
+        } else if !returns.is_empty() {
+            self.returns.push(None);
+        }
         mem::replace(&mut self.breaks, outer_breaks)
+    }
+
+    /// A loop that is left only by returns was most likely written with breaks and one return.
+    fn return_after(
+        &mut self,
+        repetition: Inst,
+        returns: impl Iterator<Item = Inst>,
+        context: Context,
+    ) {
+        returns.for_each(|exit| self.editor.insts[exit].kind = Kind::Exit(Exit::Loop));
+        let types = self.editor.results.clone();
+        let results =
+            Vec::from_iter(types.into_iter().map(|ty| self.editor.add_result(repetition, ty)));
+        self.return_values(&results, context);
+    }
+
+    fn return_values(&mut self, values: &[Value], context: Context) {
+        let exit = self.editor.push(Kind::Exit(Exit::Return), values);
+        self.returns.push(context.can_break.then_some(exit));
     }
 
     fn speak_for(&mut self, node: Node) {
@@ -193,7 +222,7 @@ impl Builder<'_, '_> {
             End::Return(values) => values.clone(),
             End::Halt => self.editor.undefs(&self.editor.results.clone()),
         };
-        self.editor.exit(Exit::Return, &values);
+        self.return_values(&values, context);
         Pending::new()
     }
 

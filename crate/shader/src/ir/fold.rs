@@ -29,8 +29,17 @@ impl Editor<'_> {
                 (by_constant.and_then(|bits| self.fold_with_constant(op, a, bits)))
                     .or_else(|| self.fold_binary(op, a, b))
             }
+            [a, b] if op == Op::FDiv => self.fold_division(a, b),
             _ => None,
         }
+    }
+
+    /// A GPU may divide inexactly, but a power of two has an exact reciprocal.
+    fn fold_division(&mut self, a: Value, b: Value) -> Option<Value> {
+        let divisor = f32::from_bits(self.bits(b)? as u32);
+        let is_power =
+            divisor.to_bits() << 9 == 0 && divisor.is_normal() && divisor.recip().is_normal();
+        is_power.then(|| self.op_with(Op::FMul, a, divisor.recip().to_bits().into()))
     }
 
     /// A number that the value, read as unsigned, never exceeds.
@@ -99,6 +108,8 @@ impl Editor<'_> {
             (Op::Trunc, Op::ZExt | Op::SExt) | (Op::ZExt | Op::SExt, Op::ZExt) => {
                 return Some(self.resize(inner, args[0], to));
             }
+            (Op::UToF | Op::SToF, Op::ZExt) => return Some(self.convert(Op::UToF, &args, to)),
+            (Op::SToF, Op::SExt) => return Some(self.convert(op, &args, to)),
             (Op::Not, Op::Eq) => Op::Ne,
             (Op::Not, Op::Ne) => Op::Eq,
             (Op::Not, Op::ULt) => Op::ULe,

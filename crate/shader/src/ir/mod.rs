@@ -402,6 +402,14 @@ impl Function {
         }
     }
 
+    /// Whether an instruction is, or holds, a `continue` of the loop around it.
+    pub fn may_continue(&self, inst: Inst) -> bool {
+        let data = &self.insts[inst];
+        let mut inner = data.regions.iter().flat_map(|&region| &self.regions[region].insts);
+        data.kind == Kind::Exit(Exit::Continue)
+            || data.kind != Kind::Loop && inner.any(|&inst| self.may_continue(inst))
+    }
+
     pub fn callees(&self) -> Vec<FuncId> {
         let mut callees = Vec::new();
         self.visit(&mut |inst, _| {

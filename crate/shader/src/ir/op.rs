@@ -121,6 +121,8 @@ operations! {
     Sub "sub" Integer 2 Sil::Sub;
     Mul "mul" Integer 2 Sil::Mul;
     MulHigh "mul_high" Integer 2 None;
+    SMin "smin" Integer 2 None;
+    SMax "smax" Integer 2 None;
     UDiv "udiv" Integer 2 Sil::Div(Unsigned);
     SDiv "sdiv" Integer 2 Sil::Div(Signed);
     URem "urem" Integer 2 Sil::Rem(Unsigned);
@@ -214,7 +216,7 @@ impl Op {
             (Self::Bitcast, Type::WORD, Float) | (Self::Bitcast, Float, Type::WORD) => true,
             (Self::UToF | Self::SToF, Int(_), Float) => true,
             (Self::FToU | Self::FToS, Float, Int(_)) => true,
-            (Self::MulHigh, ..) => from == Type::WORD && to == from,
+            (Self::MulHigh | Self::SMin | Self::SMax, ..) => from == Type::WORD && to == from,
             _ => match self.form() {
                 Form::Conversion => false,
                 Form::Integer | Form::IntegerTest => from != Float && to == self.result(from),
@@ -247,6 +249,8 @@ impl Op {
         let Some(op) = self.meaning() else {
             return match self {
                 Self::Not => !operands[0] & from.mask(),
+                Self::SMin => (operands[0] as i32).min(operands[1] as i32) as u32 as u128,
+                Self::SMax => (operands[0] as i32).max(operands[1] as i32) as u32 as u128,
                 Self::MulHigh => (operands[0] * operands[1]) >> 32,
                 _ => operands[if operands[0] != 0 { 1 } else { 2 }],
             };

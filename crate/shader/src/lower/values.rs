@@ -137,8 +137,10 @@ impl<'s> Lowerer<'_, 's> {
 
     pub(super) fn cell_name(&self, variable: &str, cell: &Cell) -> String {
         match cell.field {
-            Some(field) => format!("{variable}_{}", self.program.cx.text(field)),
-            None => variable.into(),
+            Some(field) if !variable.is_empty() => {
+                format!("{variable}_{}", self.program.cx.text(field))
+            }
+            _ => variable.into(),
         }
     }
 
@@ -155,8 +157,9 @@ impl<'s> Lowerer<'_, 's> {
         let operand = inst.operand(0);
         if let (Some(name), Ok(shape)) = (inst.string(), self.shape(frame, operand)) {
             let leaves = self.leaves(frame, operand)?;
-            // A closure's `$0` would lose its sigil and read as a number.
-            self.name(&leaves, &shape, &self.program.cx.text(name).replace('$', "arg"));
+            // swiftc's own variables, such as `$generator`, tell a reader nothing.
+            let name = self.program.cx.text(name);
+            self.name(&leaves, &shape, if name.starts_with('$') { "" } else { name });
         }
         Ok(())
     }

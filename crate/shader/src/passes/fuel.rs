@@ -1,10 +1,10 @@
 //! `add-fuel`: makes every lane stop by itself, since a browser cannot stop a running shader.
 //!
 //! A lane has one word, `@fuel`. Each iteration of a loop takes its cost from it, and leaves the loop
-//! once it is not positive. A trap is no branch: it sets the word to minus its own number, unless the
+//! once it is not positive. A trap leaves no construct: it sets the word to minus its own number, unless the
 //! lane has stopped before. The lane then runs on, out of every loop, to results that nobody reads.
 
-use alloc::format;
+use alloc::{format, vec::Vec};
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use silscope_core::{
@@ -16,6 +16,8 @@ use crate::ir::{Editor, Exit, Function, Kind, Module, Op, Region, Storage, Type,
 
 /// Keeps a cost well below the fuel, and subtracting it from overflowing.
 const MAX_COST: u64 = 1 << 24;
+/// With so many checks in a row, it pays to find out which one failed only when one did.
+const MIN_CHECKS_FOR_BRANCH: usize = 4;
 
 pub fn add_fuel(module: &mut Module, log: &mut Log) {
     if module.find_global(Storage::Fuel).is_some() {
@@ -91,11 +93,10 @@ impl Helpers {
             let mut editor = Editor::new(module, id, log);
             let cost = editor.named_param("cost", Type::WORD);
             let fuel = editor.load(self.fuel, None);
-            let has_stopped = editor.op(Op::SLe, &[fuel, cost]);
-            let if_negative = editor.op_with(Op::AShr, fuel, 31);
-            let status = editor.op(Op::And, &[fuel, if_negative]);
-            let rest = editor.op(Op::Sub, &[fuel, cost]);
-            let fuel = editor.select(has_stopped, status, rest);
+            // It goes down to zero at most, and the number of a trap stays.
+            let bounds = [editor.op(Op::Sub, &[fuel, cost]), editor.op_with(Op::SMin, fuel, 0)];
+            let fuel = editor.op(Op::SMax, &bounds);
+            let has_stopped = editor.op_with(Op::SLe, fuel, 0);
             editor.store(self.fuel, fuel);
             editor.exit(Exit::Return, &[has_stopped]);
             id
@@ -111,29 +112,62 @@ struct Fueller<'a, 'b> {
 
 impl Fueller<'_, '_> {
     fn region(&mut self, region: Region) {
-        for inst in self.editor.regions[region].insts.clone() {
+        let mut checks = Vec::new();
+        for inst in self.editor.take(region) {
             let (kind, regions) =
                 (self.editor.insts[inst].kind, self.editor.insts[inst].regions.clone());
-            if let Kind::TrapIf(trap) = kind {
-                self.record_trap(inst, trap.index() as u32 + 1);
+            match kind {
+                Kind::TrapIf(trap) => {
+                    checks.push((inst, trap.index() as u32 + 1));
+                    continue;
+                }
+                Kind::Pure(_) | Kind::Load(_) | Kind::Store(_) => {}
+                _ => self.record_traps(core::mem::take(&mut checks)),
             }
+            self.editor.keep(inst);
             let iteration = |&region| cost(&self.editor, region, self.costs);
             let cost = if kind == Kind::Loop { regions.iter().map(iteration).sum() } else { 0 };
             regions.into_iter().for_each(|inner| self.region(inner));
             if kind == Kind::Loop {
                 self.burn_in(inst, cost as u32);
             }
+            self.editor.at = region;
         }
     }
 
-    fn record_trap(&mut self, inst: Inst, number: u32) {
-        self.editor.because(|| {
-            format!("A lane cannot stop, so a failed check records itself as trap {number} and empties the fuel")
+    /// Checks with no branch or call between them share one update of the fuel.
+    fn record_traps(&mut self, checks: Vec<(Inst, u32)>) {
+        let Some(&(last, last_number)) = checks.last() else { return };
+        self.editor.because(|| match checks.len() {
+            1 => format!("A lane cannot stop, so a failed check records itself as trap {last_number} and empties the fuel"),
+            count => format!("A lane cannot stop, so the first of these {count} checks to fail records its number and empties the fuel"),
         });
-        let (helper, number) = (self.helpers.trap_if(self.editor.module), self.editor.word(number));
-        self.editor.insts[inst].kind = Kind::Call(helper);
-        self.editor.insts[inst].args.push(number);
-        self.editor.record(inst, ChangeKind::Modified);
+        let conditions =
+            Vec::from_iter(checks.iter().map(|&(check, _)| self.editor.insts[check].args[0]));
+        self.editor.derive_from(last);
+        let any = conditions[1..]
+            .iter()
+            .fold(conditions[0], |any, &failed| self.editor.op(Op::Or, &[any, failed]));
+        let after = self.editor.at;
+        let rarely = (checks.len() >= MIN_CHECKS_FOR_BRANCH)
+            .then(|| self.editor.construct(Kind::If, &[any], 2));
+        self.editor.at = rarely.map_or(after, |test| self.editor.insts[test].regions[0]);
+        let mut first_failure = self.editor.word(last_number);
+        for (&(check, number), &failed) in checks.iter().zip(&conditions).rev().skip(1) {
+            self.editor.derive_from(check);
+            let number = self.editor.word(number);
+            first_failure = self.editor.select(failed, number, first_failure);
+            self.editor.erase(check);
+        }
+        self.editor.insts[last].kind = Kind::Call(self.helpers.trap_if(self.editor.module));
+        self.editor.insts[last].args = [any, first_failure].into_iter().collect();
+        self.editor.keep(last);
+        self.editor.record(last, ChangeKind::Modified);
+        for arm in rarely.map(|test| self.editor.insts[test].regions.clone()).unwrap_or_default() {
+            self.editor.at = arm;
+            self.editor.exit(Exit::If, &[]);
+        }
+        self.editor.at = after;
     }
 
     fn burn_in(&mut self, inst: Inst, cost: u32) {
@@ -142,10 +176,31 @@ impl Fueller<'_, '_> {
         });
         self.editor.derive_from(inst);
         let body = self.editor.take(self.editor.insts[inst].regions[0]);
+        let shared = own_test(&self.editor, &body);
+        let (before, after) = body.split_at(shared.unwrap_or(0));
+        before.iter().for_each(|&inst| self.editor.keep(inst));
         let (helper, cost) = (self.helpers.burn(self.editor.module), self.editor.word(cost));
         let has_stopped = self.editor.emit(Kind::Call(helper), &[cost], &[Type::BOOL])[0];
         self.editor.name(has_stopped, "stopped");
-        self.editor.abandon_when(has_stopped, inst);
-        body.into_iter().for_each(|inst| self.editor.keep(inst));
+        if shared.is_some() {
+            let either = [self.editor.insts[after[0]].args[0], has_stopped];
+            self.editor.insts[after[0]].args[0] = self.editor.op(Op::Or, &either);
+            self.editor.record(after[0], ChangeKind::Modified);
+        } else {
+            self.editor.abandon_when(has_stopped, inst);
+        }
+        after.iter().for_each(|&inst| self.editor.keep(inst));
     }
+}
+
+/// The position of an `if` that every iteration reaches and that leaves the loop, which saves the fuel
+/// a branch of its own.
+fn own_test(function: &Function, body: &[Inst]) -> Option<usize> {
+    let leaves = |&inst: &Inst| {
+        let data = &function.insts[inst];
+        let end = data.regions.first().and_then(|&then| function.regions[then].insts.last());
+        data.kind == Kind::If
+            && end.is_some_and(|&end| function.insts[end].kind == Kind::Exit(Exit::Loop))
+    };
+    body.iter().take_while(|&&inst| !function.may_continue(inst)).position(leaves)
 }

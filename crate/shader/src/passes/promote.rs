@@ -155,7 +155,23 @@ impl Promoter<'_, '_> {
         let Some(open) = self.around.iter().rev().find(is_target) else { return };
         let repeats = matches!(exit, Exit::Continue | Exit::NextIteration);
         let slots = if repeats { &open.carried } else { &open.results }.clone();
+        let (target, first) = (open.inst, self.editor.insts[inst].args.len());
         self.pass(inst, &slots);
+        if repeats {
+            self.name_params(target, inst, first);
+        }
+    }
+
+    /// Debug information mostly names a variable's new value, and not the parameter that carries it.
+    fn name_params(&mut self, repetition: Inst, exit: Inst, first: usize) {
+        let params = self.editor.regions[self.editor.insts[repetition].regions[0]].params.clone();
+        for (param, passed) in
+            params.into_iter().zip(self.editor.insts[exit].args.clone()).skip(first)
+        {
+            if let Some(name) = self.editor.values[passed].name.clone() {
+                self.editor.name(param, &name);
+            }
+        }
     }
 
     fn construct(&mut self, inst: Inst) {

@@ -20,6 +20,7 @@ struct Junction {
 
 /// A construct that the writer is inside.
 struct Open {
+    inst: Inst,
     kind: Kind,
     merge: Junction,
     /// A loop's continue target.
@@ -167,7 +168,10 @@ impl FunctionWriter<'_, '_> {
             self.inst = Some(inst);
             let data = &self.function.insts[inst];
             match data.kind {
-                Kind::Exit(exit) => return self.exit(exit, &data.args),
+                Kind::Exit(exit) => {
+                    let values = self.values(&data.args);
+                    return self.leave(exit, values);
+                }
                 Kind::If | Kind::Switch | Kind::Loop if !self.construct(inst, data) => {
                     return false;
                 }
@@ -249,8 +253,8 @@ impl FunctionWriter<'_, '_> {
         );
     }
 
-    fn exit(&mut self, exit: Exit, args: &[Value]) -> bool {
-        let values = self.values(args);
+    /// Tells whether that ended the block.
+    fn leave(&mut self, exit: Exit, values: Ids) -> bool {
         let open = self.around.iter_mut().rev().find(|open| Some(open.kind) == exit.construct());
         let junction = match (exit, open) {
             (Exit::Return, _) => {
@@ -288,9 +292,19 @@ impl FunctionWriter<'_, '_> {
         let construct = self.inst;
         self.start_block(label);
         if !self.region(region) {
-            self.effect(Op::Unreachable, &[]);
+            self.end_unreached();
         }
         self.inst = construct;
+    }
+
+    fn end_unreached(&mut self) {
+        let Some(open) = self.around.last().filter(|open| open.kind == Kind::Switch) else {
+            return self.effect(Op::Unreachable, &[]);
+        };
+        // naga takes a case that ends in `OpUnreachable` to fall through.
+        let types = self.function.types(&self.function.insts[open.inst].results);
+        let zeros = types.into_iter().map(|ty| self.literal(ty, 0)).collect();
+        self.leave(Exit::Switch, zeros);
     }
 
     /// Tells whether anything reaches the code after the construct.
@@ -298,7 +312,7 @@ impl FunctionWriter<'_, '_> {
         let [merge, repeat] =
             [(); 2].map(|()| Junction { label: self.writer.fresh(), edges: Vec::new() });
         let (merge_label, repeat_label) = (merge.label, repeat.label);
-        self.around.push(Open { kind: data.kind, merge, repeat });
+        self.around.push(Open { inst, kind: data.kind, merge, repeat });
         match data.kind {
             Kind::Loop => self.repetition(data, merge_label, repeat_label),
             _ => self.selection(data, merge_label),

@@ -13,7 +13,8 @@ use crate::ir::{Op, Type};
 impl FunctionWriter<'_, '_> {
     pub(super) fn operation(&mut self, op: Op, args: &[Value], to: Type) -> Id {
         let (from, ty) = (self.function.ty(args[args.len() - 1]), self.writer.ty(to));
-        if matches!(op, Op::SDiv | Op::SRem | Op::AShr | Op::SToF | Op::FToS) {
+        if matches!(op, Op::SDiv | Op::SRem | Op::SMin | Op::SMax | Op::AShr | Op::SToF | Op::FToS)
+        {
             return self.signed(op, args, to);
         }
         let args = self.values(args);
@@ -65,15 +66,16 @@ impl FunctionWriter<'_, '_> {
             let keeps_type = op == Op::FToS || op == Op::AShr && index == 1;
             if keeps_type { id } else { self.compute(Spv::Bitcast, signed, &ids(&[id])) }
         };
-        let args = ids(&Ids::from_iter(args.iter().enumerate().map(cast)));
-        let code = match op {
-            Op::SToF => return self.compute(Spv::ConvertSToF, ty, &args),
-            Op::SDiv => Spv::SDiv,
-            Op::SRem => Spv::SRem,
-            Op::AShr => Spv::ShiftRightArithmetic,
-            _ => Spv::ConvertFToS,
+        let args = Ids::from_iter(args.iter().enumerate().map(cast));
+        let result = match op {
+            Op::SToF => return self.compute(Spv::ConvertSToF, ty, &ids(&args)),
+            Op::SMin => self.glsl(named!(Glsl::SMin), signed, &args),
+            Op::SMax => self.glsl(named!(Glsl::SMax), signed, &args),
+            Op::SDiv => self.compute(Spv::SDiv, signed, &ids(&args)),
+            Op::SRem => self.compute(Spv::SRem, signed, &ids(&args)),
+            Op::AShr => self.compute(Spv::ShiftRightArithmetic, signed, &ids(&args)),
+            _ => self.compute(Spv::ConvertFToS, signed, &ids(&args)),
         };
-        let result = self.compute(code, signed, &args);
         self.compute(Spv::Bitcast, ty, &ids(&[result]))
     }
 

@@ -8,7 +8,14 @@ use silscope_core::{
 };
 
 use super::{Open, Simplifier};
-use crate::ir::{Exit, Kind, Op, Region};
+use crate::{
+    ir::{Exit, Kind, Op, Region},
+    library::has_operation,
+};
+
+/// The operations that may run needlessly, and the selects that may be added, to save a branch.
+const MAX_BETWEEN_BREAKS: usize = 6;
+const MAX_CHOSEN_RESULTS: usize = 2;
 
 impl Simplifier<'_, '_> {
     /// Tells whether what is left of the construct ended the current region.
@@ -22,6 +29,10 @@ impl Simplifier<'_, '_> {
         {
             let taken = regions[usize::from(self.editor.bits(condition) != Some(1))];
             return self.splice(inst, taken);
+        }
+
+        if kind == Kind::Loop {
+            self.learn_counter(inst);
         }
 
         let after = self.editor.at;
@@ -40,6 +51,7 @@ impl Simplifier<'_, '_> {
             if self.simplify_if(inst, condition) {
                 return false;
             }
+            self.merge_with_previous_break(inst);
         } else if kind == Kind::Loop && regions.len() == 1 && !self.is_last_round {
             self.replace_invariant_params(inst, &repeats);
         }
@@ -107,6 +119,54 @@ impl Simplifier<'_, '_> {
             self.learn(condition, last[0].is_some());
         }
         false
+    }
+
+    /// The exit of an `if` that does nothing but leave its loop.
+    fn only_break(&self, inst: Inst) -> Option<Inst> {
+        let data = Some(&self.editor.insts[inst])
+            .filter(|data| data.kind == Kind::If && data.results.is_empty())?;
+        let [then, otherwise] = [0, 1].map(|arm| self.editor.regions[data.regions[arm]].insts[0]);
+        let kinds = [then, otherwise].map(|exit| self.editor.insts[exit].kind);
+        (kinds == [Exit::Loop, Exit::If].map(Kind::Exit)).then_some(then)
+    }
+
+    /// `while a && b` arrives as two tests. A branch costs a GPU more than a few operations do.
+    fn merge_with_previous_break(&mut self, inst: Inst) -> Option<()> {
+        let (exit, at) = (self.only_break(inst)?, self.editor.at);
+        let mut above = self.editor.regions[at]
+            .insts
+            .iter()
+            .copied()
+            .enumerate()
+            .rev()
+            .take(MAX_BETWEEN_BREAKS + 1);
+        let is_cheap = |kind| matches!(kind, Kind::Pure(op) if !has_operation(op) && !matches!(op, Op::UDiv | Op::SDiv | Op::URem | Op::SRem));
+        let (position, previous) =
+            above.find(|&(_, inst)| !is_cheap(self.editor.insts[inst].kind))?;
+        let previous_exit = self.only_break(previous)?;
+        let pairs = Vec::from_iter(
+            self.editor.insts[previous_exit]
+                .args
+                .iter()
+                .copied()
+                .zip(self.editor.insts[exit].args.iter().copied()),
+        );
+        if pairs.iter().filter(|(a, b)| a != b).count() > MAX_CHOSEN_RESULTS {
+            return None;
+        }
+        self.editor.because(|| "Two tests in a row that both leave the loop become one".into());
+        self.editor.regions[at].insts.remove(position);
+        let [first, second] = [previous, inst].map(|test| self.editor.insts[test].args[0]);
+        self.editor.insts[exit].args =
+            pairs.into_iter().map(|(a, b)| self.editor.select(first, a, b)).collect();
+        self.editor.insts[inst].args[0] = self.editor.op(Op::Or, &[first, second]);
+        self.editor.record(inst, ChangeKind::Modified);
+        self.editor.erase(previous);
+        self.around.iter_mut().rev().find_map(|open| {
+            let index = open.exits.iter().rposition(|&other| other == previous_exit)?;
+            Some(open.exits.remove(index))
+        });
+        Some(())
     }
 
     /// The one value among these, if there is one. `undef` may be any value.

@@ -1,6 +1,7 @@
 //! `simplify-shader`: folds, shares and removes instructions.
 
 mod constructs;
+mod counters;
 mod dead;
 
 use alloc::vec::Vec;
@@ -29,6 +30,7 @@ pub fn simplify(editor: &mut Editor) {
             editor,
             computed: HashMap::new(),
             facts: SecondaryMap::new(),
+            counter_tests: HashMap::new(),
             visible: SecondaryMap::new(),
             trail: Vec::new(),
             around: Vec::new(),
@@ -65,6 +67,8 @@ struct Simplifier<'a, 'b> {
     computed: HashMap<Computation, Inst>,
     /// Conditions that a branch or a trap above has decided.
     facts: SecondaryMap<Value, Option<bool>>,
+    /// Tests of loop counters that give the same answer in every iteration.
+    counter_tests: HashMap<(Op, Values), bool>,
     visible: SecondaryMap<Value, bool>,
     trail: Vec<Scoped>,
     around: Vec<Open>,
@@ -174,7 +178,9 @@ impl Simplifier<'_, '_> {
         }
         self.editor.because(|| "What is known of the operands gives this value more simply".into());
         let to = self.editor.ty(result);
-        let Some(simpler) = self.editor.fold(op, &args, to) else {
+        let known =
+            self.counter_tests.get(&(op, args.clone())).map(|&truth| self.editor.boolean(truth));
+        let Some(simpler) = known.or_else(|| self.editor.fold(op, &args, to)) else {
             self.editor.drop_unused_reason();
             return false;
         };
