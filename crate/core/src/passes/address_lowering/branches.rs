@@ -7,7 +7,7 @@ use super::{
     storage::{Home, Place},
 };
 use crate::{
-    ir::{Block, Draft, Flag, Imm, Inst, Member, Opcode, Position, Value},
+    ir::{Block, Def, Draft, Flag, Imm, Inst, Member, Opcode, Position, Value},
     types::Type,
 };
 
@@ -46,7 +46,10 @@ impl Lowering<'_, '_> {
             pairs.filter(|&(_, param)| self.is_opaque(param)).collect();
         let mut moves = Vec::new();
         for (value, param) in pairs {
-            if value != param && self.storage.home(value) != Some(Home::Joined(param)) {
+            if value != param
+                && self.editor.def(value) != Def::Undef
+                && self.storage.home(value) != Some(Home::Joined(param))
+            {
                 let (source, target) = (self.storage.place(value), self.storage.place(param));
                 moves.push(Move {
                     from: self.address(value),

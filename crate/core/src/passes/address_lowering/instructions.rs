@@ -63,14 +63,16 @@ fn form(types: Opacity<'_>, inst: InstRef<'_>) -> Option<Form> {
         }
         CopyValue | ExplicitCopyValue | Load => Form::Copy,
         Store | Assign => Form::Store,
-        Struct | Tuple | Enum | InitExistentialValue | MoveValue => Form::Build,
-        StructExtract | TupleExtract | DestructureStruct | DestructureTuple => Form::Fields,
-        UncheckedEnumData => Form::Payload,
+        Struct | Tuple | Enum | InitExistentialValue | MoveValue if gives_opaque => Form::Build,
+        StructExtract | TupleExtract | DestructureStruct | DestructureTuple if takes_opaque => {
+            Form::Fields
+        }
+        UncheckedEnumData if takes_opaque => Form::Payload,
         WeakCopyValue | UnownedCopyValue => Form::Reference,
         StrongCopyWeakValue => Form::Reader(LoadWeak),
         StrongCopyUnownedValue => Form::Reader(LoadUnowned),
         UnconditionalCheckedCast | CheckedCastBr => Form::Cast,
-        SwitchEnum => Form::Switch,
+        SwitchEnum if takes_opaque => Form::Switch,
         Br => Form::Jump,
         Apply | TryApply | BeginApply | PartialApply | Return | Throw | Yield => Form::Convention,
         _ => return None,

@@ -7,7 +7,7 @@ use hashbrown::{HashMap, HashSet};
 
 use super::{
     Opacity,
-    storage::{Home, Storage, definer},
+    storage::{Home, Storage, definer, may_be_undef},
 };
 use crate::{
     Context,
@@ -200,7 +200,11 @@ impl<'a, 'e> Lowering<'a, 'e> {
             (None, Some(entry)) => (Position::Start(entry), entry),
             (None, None) => return self.editor.undef(ty.address()),
         };
-        let slot = self.insert_value(at, Draft::alloc_stack(ty));
+        let is_conditional = may_be_undef(editor, value);
+        let slot = self.insert_value(
+            at,
+            Draft::alloc_stack(ty).flag_if(is_conditional, Flag::DynamicLifetime),
+        );
         self.slots.insert(value, slot);
         self.allocations.push((slot, block));
         slot

@@ -13,6 +13,7 @@ use crate::{
     Symbol,
     analysis::{BlockOrder, Liveness, effect_of},
     ir::{Block, Def, Effect, Flag, Function, Inst, InstRef, Opcode, Ownership, Value},
+    transform::cfg::incoming_values,
 };
 
 /// The values that may share one slot, which bounds the work of adding another.
@@ -141,6 +142,14 @@ pub(super) fn definer(function: &Function, value: Value) -> Option<InstRef<'_>> 
     }
 }
 
+/// Whether it is a block argument that some jump leaves without a value.
+pub(super) fn may_be_undef(function: &Function, value: Value) -> bool {
+    let Def::Param(block) = function.def(value) else { return false };
+    let index = function.params(block).iter().position(|&param| param == value);
+    let mut passed = index.into_iter().flat_map(|index| incoming_values(function, block, index));
+    passed.any(|it| it.is_some_and(|it| function.def(it) == Def::Undef))
+}
+
 /// Each instruction has two moments: it writes its results at the first, and is done with its
 /// operands after it.
 type Times = Vec<Range<u32>>;
@@ -234,6 +243,9 @@ impl Allocator<'_> {
 
     fn wish(&self, value: Value) -> Option<Home> {
         use Opcode::*;
+        if may_be_undef(self.function, value) {
+            return None;
+        }
         if let Some(&(_, address)) = self.results.iter().find(|it| it.0 == value) {
             return Some(Home::At(address));
         }

@@ -141,20 +141,38 @@ impl<'a> Promoter<'a> {
                     stored.last().copied()
                 }
                 Kind::Lend(reads) => {
-                    lend(editor, access.inst, reads);
-                    None
+                    self.lend(editor, access.inst, reads);
+                    continue;
                 }
             };
             if let Some(value) = written {
                 held = Some((block, value));
                 self.updater.define(block, value);
             }
-            // What stands for a `copy_addr` may be an access to another slot.
-            for new in first_new..editor.inst_capacity() {
-                self.ranks[Inst::from_u32(new as u32)] = self.ranks[access.inst];
-            }
+            self.inherit_rank(editor, first_new, access.inst);
         }
         stored
+    }
+
+    fn lend(&mut self, editor: &mut Editor<'_>, store: Inst, reads: &[Access]) {
+        let borrow = Draft::unary(Opcode::BeginBorrow, editor.inst(store).operand(0));
+        let borrow = editor.emit_value(Position::Before(store), borrow.origin(editor.site(store)));
+        redirect_ends(editor, store, borrow);
+        for access in reads {
+            if let Kind::Read(path) = &access.kind {
+                let first_new = editor.inst_capacity();
+                read(editor, access.inst, borrow, path);
+                self.inherit_rank(editor, first_new, access.inst);
+            }
+        }
+        editor.erase(store);
+    }
+
+    /// What stands for a `copy_addr` may be an access to another slot.
+    fn inherit_rank(&mut self, editor: &Editor<'_>, first_new: usize, replaced: Inst) {
+        for new in first_new..editor.inst_capacity() {
+            self.ranks[Inst::from_u32(new as u32)] = self.ranks[replaced];
+        }
     }
 }
 
@@ -254,16 +272,4 @@ fn redirect_ends(editor: &mut Editor<'_>, opener: Inst, borrow: Value) {
             false => editor.erase(at.user),
         }
     }
-}
-
-fn lend(editor: &mut Editor<'_>, store: Inst, reads: &[Access]) {
-    let borrow = Draft::unary(Opcode::BeginBorrow, editor.inst(store).operand(0));
-    let borrow = editor.emit_value(Position::Before(store), borrow.origin(editor.site(store)));
-    redirect_ends(editor, store, borrow);
-    for access in reads {
-        if let Kind::Read(path) = &access.kind {
-            read(editor, access.inst, borrow, path);
-        }
-    }
-    editor.erase(store);
 }
