@@ -2,6 +2,8 @@
 
 use alloc::vec::Vec;
 
+use smallvec::SmallVec;
+
 use crate::{
     Context,
     analysis::effect_of,
@@ -101,4 +103,13 @@ pub(super) fn is_harmless(cx: &Context, inst: InstRef<'_>) -> bool {
         }
         _ => false,
     }
+}
+
+/// What may be dead once an instruction has changed.
+pub(super) fn definitions_of_operands(inst: InstRef<'_>) -> SmallVec<[Inst; 4]> {
+    inst.operands()
+        .iter()
+        .filter_map(|&it| inst.function.defining_inst(it))
+        .map(|it| it.id)
+        .collect()
 }

@@ -14,8 +14,7 @@ mod values;
 
 use alloc::{format, vec::Vec};
 
-use smallvec::SmallVec;
-
+use super::common::definitions_of_operands;
 use crate::{
     Context,
     analysis::{BlockOrder, literal_draft},
@@ -112,14 +111,6 @@ fn replace(editor: &mut Editor<'_>, cx: &Context, id: Inst, (simpler, why): Rule
         Simpler::Nothing => editor.erase(id),
     }
     Deleter::default().delete_trivially_dead(editor, sources);
-}
-
-fn definitions_of_operands(inst: InstRef<'_>) -> SmallVec<[Inst; 4]> {
-    inst.operands()
-        .iter()
-        .filter_map(|&it| inst.function.defining_inst(it))
-        .map(|it| it.id)
-        .collect()
 }
 
 /// Adds a draft with one result in front of the instruction that it is derived from.

@@ -8,7 +8,9 @@
 
 use alloc::{format, vec::Vec};
 
-use super::{Variant, Worklist, check_copyable, clone_body, direct_calls, redirect, report};
+use super::{
+    Variant, Worklist, check_copyable, clone_body, direct_calls, entry_params, redirect, report,
+};
 use crate::{
     Context, Symbol,
     history::Log,
@@ -17,7 +19,7 @@ use crate::{
         closure::Closure,
         common::{exits, may_refer_to},
     },
-    transform::{Cloner, Refusal, inliner::Inliner, title},
+    transform::{Cloner, Refusal, title},
     types::{FunctionType, Parameter, Substitution},
 };
 
@@ -35,16 +37,14 @@ struct Passed {
 }
 
 pub(in crate::passes) fn run(module: &mut Module, log: &mut Log) {
-    let (mut worklist, mut inliner) = (Worklist::of(module), Inliner::default());
+    let mut worklist = Worklist::of(module);
     while let Some(id) = worklist.pending.pop() {
         let editor = &mut Editor::new(module, id, log);
         for (call, mut callee) in direct_calls(editor) {
             while let Some(passed) =
                 editor.has_inst(call).then(|| first_closure(editor, call)).flatten()
             {
-                match passed.and_then(|it| {
-                    specialize(editor, &mut worklist, &mut inliner, call, callee, &it)
-                }) {
+                match passed.and_then(|it| specialize(editor, &mut worklist, call, callee, &it)) {
                     Ok(copy) => callee = copy,
                     Err(refusal) => {
                         report(editor, call, callee, refusal);
@@ -104,7 +104,6 @@ fn check_captures(
 fn specialize(
     editor: &mut Editor<'_>,
     worklist: &mut Worklist,
-    inliner: &mut Inliner,
     call: Inst,
     id: FuncId,
     passed: &Passed,
@@ -112,7 +111,6 @@ fn specialize(
     let (cx, callee, code) =
         (editor.context(), editor.module().shared(id), editor.module().shared(passed.code));
     check_copyable(&cx, &callee)?;
-    inliner.check_substitution(editor.module(), id, &Substitution::default())?;
     let signature = callee
         .signature(&cx)
         .filter(|it| it.generics.is_empty())
@@ -120,7 +118,7 @@ fn specialize(
     if cx.text(callee.name).len() > LONGEST_NAME {
         return Err(Refusal::new("it has been specialized many times already"));
     }
-    let params = callee.entry().map_or(&[][..], |entry| callee.params(entry));
+    let params = entry_params(&callee);
     let is_lent =
         |&param: &Value| !callee.is_ossa || callee.ownership(param) == Ownership::Guaranteed;
     let index = (passed.position + signature.params.len()).checked_sub(params.len());
@@ -135,7 +133,13 @@ fn specialize(
     let key = format!("{} as argument {}", cx.text(code.name), index + 1);
     let copy = worklist.provide(
         editor,
-        &Variant { original: id, marker: "Tf1", key, signature },
+        &Variant {
+            original: id,
+            marker: "Tf1",
+            key,
+            signature,
+            substitution: Substitution::default(),
+        },
         |copy| {
             copy.because(|_| {
                 format!(
@@ -163,7 +167,7 @@ fn specialize(
 
 fn define(copy: &mut Editor<'_>, cx: &Context, original: FuncId, passed: &Passed) {
     let source = copy.module().shared(original);
-    let params = source.entry().map_or(&[][..], |block| source.params(block));
+    let params = entry_params(&source);
     let mut cloner = Cloner::from_function(copy, original, Substitution::default());
     let entry = copy.add_block(None);
     let mut captures = Vec::new();

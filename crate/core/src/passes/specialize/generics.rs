@@ -8,13 +8,15 @@
 
 use alloc::{format, vec::Vec};
 
-use super::{Variant, Worklist, check_copyable, clone_body, direct_calls, redirect, report};
+use super::{
+    Variant, Worklist, check_copyable, clone_body, direct_calls, entry_params, redirect, report,
+};
 use crate::{
     Context,
     history::Log,
-    ir::{Editor, FuncId, Imm, Inst, Module, Ownership},
+    ir::{Editor, FuncId, Imm, Inst, Module},
     passes::devirtualizer,
-    transform::{Cloner, Refusal, inliner::Inliner, title},
+    transform::{Cloner, Refusal, title},
     types::{Substitution, Type},
 };
 
@@ -23,16 +25,14 @@ use crate::{
 const MOST_BRACKETS: usize = 24;
 
 pub(in crate::passes) fn run(module: &mut Module, log: &mut Log) {
-    let (mut worklist, mut inliner) = (Worklist::of(module), Inliner::default());
-    let first_copy = module.function_ids().len();
+    let mut worklist = Worklist::of(module);
+
     while let Some(id) = worklist.pending.pop() {
         let editor = &mut Editor::new(module, id, log);
-        if id.as_u32() as usize >= first_copy {
-            devirtualizer::run(editor);
-        }
+
         for (call, callee) in direct_calls(editor) {
             if editor.inst(call).type_arguments().next().is_some()
-                && let Err(refusal) = specialize(editor, &mut worklist, &mut inliner, call, callee)
+                && let Err(refusal) = specialize(editor, &mut worklist, call, callee)
             {
                 report(editor, call, callee, refusal);
             }
@@ -43,7 +43,6 @@ pub(in crate::passes) fn run(module: &mut Module, log: &mut Log) {
 fn specialize(
     editor: &mut Editor<'_>,
     worklist: &mut Worklist,
-    inliner: &mut Inliner,
     call: Inst,
     id: FuncId,
 ) -> Result<(), Refusal> {
@@ -60,7 +59,6 @@ fn specialize(
         return Err(Refusal::new("it is generic over a pack or a number"));
     }
     let substitution = generic.generics.bind(&cx, arguments.iter().copied());
-    inliner.check_substitution(editor.module(), id, &substitution)?;
 
     let key = arguments.iter().map(|&ty| cx.type_text(ty)).collect::<Vec<_>>().join(", ");
     let variant = Variant {
@@ -68,6 +66,7 @@ fn specialize(
         marker: "Tg5",
         key,
         signature: cx.with_arguments(generic, &arguments),
+        substitution,
     };
     let copy = worklist.provide(editor, &variant, |copy| {
         copy.because(|_| {
@@ -77,7 +76,8 @@ fn specialize(
                 variant.key
             )
         });
-        define(copy, id, substitution);
+        define(copy, id, variant.substitution.clone());
+        devirtualizer::run(copy);
     })?;
     editor.because(|_| {
         format!(
@@ -108,9 +108,9 @@ fn define(copy: &mut Editor<'_>, original: FuncId, substitution: Substitution) {
     let (cx, source) = (copy.context(), copy.module().shared(original));
     let mut cloner = Cloner::from_function(copy, original, substitution);
     let entry = copy.add_block(None);
-    for &param in source.entry().map_or(&[][..], |block| source.params(block)) {
+    for &param in entry_params(&source) {
         let ty = cloner.ty(source.ty(param));
-        let ownership: Ownership = source.ownership(param).for_type(&cx, ty);
+        let ownership = source.ownership(param).for_type(&cx, ty);
         cloner.bind(param, copy.add_param(entry, ty, ownership));
     }
     clone_body(copy, &mut cloner, entry);

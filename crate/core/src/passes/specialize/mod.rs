@@ -10,11 +10,11 @@ use crate::{
     Context, Symbol,
     analysis::BlockOrder,
     interpret::Runtime,
-    ir::{Block, Draft, Editor, FuncId, Function, Inst, Linkage, Module, Position},
+    ir::{Block, Draft, Editor, FuncId, Function, Inst, Linkage, Module, Position, Value},
     mangling,
-    passes::common::{is_serialized, refer_to},
-    transform::{Cloner, Refusal, cfg, deleter::Deleter, title},
-    types::{Attribute, FunctionType, TypeKind},
+    passes::common::{definitions_of_operands, is_serialized, refer_to},
+    transform::{Cloner, Refusal, cfg, deleter::Deleter, inliner::Inliner, title},
+    types::{Attribute, FunctionType, Substitution, TypeKind},
 };
 
 /// The instructions that one pass may add to a module.
@@ -32,19 +32,21 @@ struct Variant {
     /// What tells it from the other copies of its kind.
     key: String,
     signature: FunctionType,
+    substitution: Substitution,
 }
 
 /// The functions that a pass has yet to visit. The copies that it makes join them.
 struct Worklist {
     pending: Vec<FuncId>,
     growth: usize,
+    inliner: Inliner,
 }
 
 impl Worklist {
     fn of(module: &Module) -> Self {
         let mut pending: Vec<FuncId> = module.definitions().map(|(id, _)| id).collect();
         pending.reverse();
-        Self { pending, growth: 0 }
+        Self { pending, growth: 0, inliner: Inliner::default() }
     }
 
     /// Finds the variant, or declares it and has `define` give it a body.
@@ -74,6 +76,7 @@ impl Worklist {
         if self.growth > GROWTH {
             return Err(Refusal::new("specializing has already added half a million instructions"));
         }
+        self.inliner.check_substitution(module, variant.original, &variant.substitution)?;
         let id = module.add_function(copy);
         define(&mut Editor::new(module, id, log));
         self.growth += module[id].inst_capacity();
@@ -129,6 +132,11 @@ fn check_copyable(cx: &Context, function: &Function) -> Result<(), Refusal> {
     }
 }
 
+/// The arguments of a function that has a body.
+fn entry_params(function: &Function) -> &[Value] {
+    function.entry().map_or(&[], |entry| function.params(entry))
+}
+
 /// Appends the source's body to the entry block of a copy. Its arguments must be bound.
 fn clone_body(copy: &mut Editor<'_>, cloner: &mut Cloner, entry: Block) {
     let order = BlockOrder::new(cloner.source(copy));
@@ -140,13 +148,7 @@ fn clone_body(copy: &mut Editor<'_>, cloner: &mut Cloner, entry: Block) {
 
 /// Makes a call, as drafted, go to a copy.
 fn redirect(editor: &mut Editor<'_>, call: Inst, copy: FuncId, mut draft: Draft) {
-    let sources: Vec<Inst> = editor
-        .inst(call)
-        .operands()
-        .iter()
-        .filter_map(|&it| editor.defining_inst(it))
-        .map(|it| it.id)
-        .collect();
+    let sources = definitions_of_operands(editor.inst(call));
     draft.operands[0] = refer_to(editor, call, copy);
     editor.modify(call, &draft);
     Deleter::default().delete_trivially_dead(editor, sources);

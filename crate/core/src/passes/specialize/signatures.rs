@@ -9,7 +9,9 @@
 
 use alloc::{format, vec::Vec};
 
-use super::{Variant, Worklist, check_copyable, clone_body, direct_calls, redirect, report};
+use super::{
+    Variant, Worklist, check_copyable, clone_body, direct_calls, entry_params, redirect, report,
+};
 use crate::{
     Context,
     history::Log,
@@ -18,7 +20,7 @@ use crate::{
         Value,
     },
     passes::common::exits,
-    transform::{Cloner, Refusal, inliner::Inliner, title},
+    transform::{Cloner, Refusal, title},
     types::{Addressing, Convention, FunctionType, Parameter, Role, Substitution},
 };
 
@@ -33,7 +35,7 @@ enum Change {
 }
 
 pub(in crate::passes) fn run(module: &mut Module, log: &mut Log) {
-    let (mut worklist, mut inliner) = (Worklist::of(module), Inliner::default());
+    let mut worklist = Worklist::of(module);
     while let Some(id) = worklist.pending.pop() {
         let editor = &mut Editor::new(module, id, log);
         let cx = editor.context();
@@ -42,8 +44,7 @@ pub(in crate::passes) fn run(module: &mut Module, log: &mut Log) {
                 plan(&cx, editor.inst(call).opcode(), &editor.module()[callee]).unwrap_or_default();
             if changes.len() + 1 == editor.inst(call).operands().len()
                 && changes.iter().any(|&it| it != Change::Kept)
-                && let Err(refusal) =
-                    specialize(editor, &mut worklist, &mut inliner, call, callee, &changes)
+                && let Err(refusal) = specialize(editor, &mut worklist, call, callee, &changes)
             {
                 report(editor, call, callee, refusal);
             }
@@ -85,20 +86,19 @@ fn plan(cx: &Context, call: Opcode, callee: &Function) -> Option<Vec<Change>> {
 fn specialize(
     editor: &mut Editor<'_>,
     worklist: &mut Worklist,
-    inliner: &mut Inliner,
     call: Inst,
     id: FuncId,
     changes: &[Change],
 ) -> Result<(), Refusal> {
     let (cx, callee) = (editor.context(), editor.module().shared(id));
     check_copyable(&cx, &callee)?;
-    inliner.check_substitution(editor.module(), id, &Substitution::default())?;
     let signature = callee.signature(&cx).ok_or(Refusal::new("its type is not known"))?;
     let variant = Variant {
         original: id,
         marker: "Tf4",
         key: "values".into(),
         signature: changed(signature, changes),
+        substitution: Substitution::default(),
     };
     let copy = worklist.provide(editor, &variant, |copy| {
         copy.because(|_| {
@@ -163,9 +163,7 @@ fn define(copy: &mut Editor<'_>, original: FuncId, changes: &[Change]) {
     let mut cloner = Cloner::from_function(copy, original, Substitution::default());
     let entry = copy.add_block(None);
     let (at, mut slots) = (Position::End(entry), Vec::new());
-    for (&param, &change) in
-        source.entry().map_or(&[][..], |block| source.params(block)).iter().zip(changes)
-    {
+    for (&param, &change) in entry_params(&source).iter().zip(changes) {
         let ty = source.ty(param);
         match change {
             Change::Kept => cloner.bind(param, copy.add_param(entry, ty, source.ownership(param))),
