@@ -30,7 +30,10 @@ async function timeModule(page, address) {
       };
       return Math.min(...Array.from({ length: 7 }, once));
     };
-    report(`six passes, ${name}`, await page.evaluate(time, [`${input(`${name}.sil`)}`, SIX_PASSES]));
+    report(
+      `six passes, ${name}`,
+      await page.evaluate(time, [`${input(`${name}.sil`)}`, SIX_PASSES]),
+    );
   }
 }
 
@@ -82,7 +85,10 @@ async function timePage(page, address) {
   report("keystroke to new diff, 500 lines, -O", await latency(page, [..."23456789012"]));
 
   await page.getByLabel("SIL source").blur();
-  report("opening 100,000 lines, -O", await open(page, "large.sil", input("orbit-large.sil"), "kernel"));
+  report(
+    "opening 100,000 lines, -O",
+    await open(page, "large.sil", input("orbit-large.sil"), "kernel"),
+  );
   await page.waitForTimeout(3000);
   report("changing step, 100,000 lines", await latency(page, Array(7).fill("ArrowRight")));
 }

@@ -5,7 +5,7 @@ export const isEmbedded = new URLSearchParams(location.search).has("embed");
 
 /** A message across the top of the page. */
 export const notice = signal<string>();
-export const dialog = signal<"open" | "functions" | "pipeline" | "share" | "help">();
+export const dialog = signal<"open" | "lessons" | "functions" | "pipeline" | "share" | "help">();
 /** The part that a narrow screen shows. */
 export const section = signal<"steps" | "diff" | "source" | "run">("diff");
 export const sidePanel = signal<"run" | "line">("run");

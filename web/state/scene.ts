@@ -1,12 +1,13 @@
 // What the user has chosen. Everything on the screen is derived from this.
 import { batch, computed, signal } from "@preact/signals";
-import type { Excerpt, Focus, Run, Scene } from "../../pkg/silscope";
+import type { Bookmark, Excerpt, Focus, Run, Scene } from "../../pkg/silscope";
 import type { Program } from "../workers/protocol";
 
 export const source = signal("");
 /** A file too large to edit, which takes the place of the source. */
 export const attachment = signal<File>();
 export const excerpt = signal<Excerpt>();
+export const bookmark = signal<Bookmark>();
 export const passes = signal<string[]>([]);
 export const entry = signal<string>();
 export const calls = signal("");
@@ -29,6 +30,7 @@ export const work = computed<Omit<Scene, "focus">>(() => ({
   entry: entry.value,
   calls: calls.value,
   run: run.value,
+  lesson: bookmark.value,
   excerpt: excerpt.value,
 }));
 
@@ -37,6 +39,7 @@ export function setScene(scene: Scene, file?: File): void {
     source.value = scene.source;
     attachment.value = file;
     excerpt.value = scene.excerpt;
+    bookmark.value = scene.lesson;
     passes.value = scene.passes;
     entry.value = scene.entry;
     calls.value = scene.calls;

@@ -1,7 +1,7 @@
 // Where the scene comes from: a link, an example, a file or a draft. Each has an entry in the
 // browser's history, so Back and reload work, and an edit starts a new draft.
 import { effect } from "@preact/signals";
-import type { Focus, Scene } from "../../pkg/silscope";
+import type { Bookmark, Focus, Scene } from "../../pkg/silscope";
 import { EXAMPLES, type Example } from "../examples";
 import { messageOf } from "../workers/client";
 import { type Compiled, catalog, compiler, lastGood } from "./compilation";
@@ -18,6 +18,7 @@ const SAVE_PAUSE_MS = 300;
 interface Visit {
   draft?: string;
   example?: string;
+  lesson?: Bookmark;
   focus?: Focus;
 }
 
@@ -87,12 +88,13 @@ function usualVisit(): Visit {
   return draft ? { draft: draft.id } : { example: EXAMPLES[0].id };
 }
 
-async function sceneOf({ draft, example }: Visit): Promise<Scene> {
+async function sceneOf({ draft, example, lesson }: Visit): Promise<Scene> {
   if (draft) {
     const text = readDraft(draft);
     if (text === undefined) throw new Error("the draft has been deleted");
     return compiler.call("restoreScene", text);
   }
+  if (lesson) return compiler.call("lessonScene", lesson);
   if (location.hash) return compiler.call("decodeLink", location.hash);
   const found = EXAMPLES.find(({ id }) => id === example);
   if (!found) throw new Error("a large file is not kept; open it again");
@@ -134,6 +136,19 @@ export function openExample(example: string): void {
   void arrive();
 }
 
+/** A step that cannot be shown leaves the page as it is. */
+export async function openLesson(lesson: Bookmark): Promise<void> {
+  try {
+    const scene = await compiler.call("lessonScene", lesson);
+    go({ lesson });
+    visit = { lesson };
+    notice.value = undefined;
+    show(scene);
+  } catch (thrown) {
+    notice.value = `The lesson cannot be shown. ${messageOf(thrown)}`;
+  }
+}
+
 export function openDraft(draft: string): void {
   go({ draft });
   void arrive();
@@ -159,6 +174,8 @@ export async function openFile(file: File): Promise<void> {
     if (file.size > LARGEST_FILE) throw new Error(`the limit is ${LARGEST_FILE / 1e6} MB`);
     if (file.name.endsWith(".silscope")) {
       openScene(await compiler.call("restoreScene", await file.text()));
+    } else if (file.name.endsWith(".md")) {
+      await openLesson({ markdown: await compiler.call("decode", file), step: 0, revealed: false });
     } else if (file.size > LARGEST_EDITABLE) {
       openScene(blankScene(), file);
     } else {
@@ -171,7 +188,7 @@ export async function openFile(file: File): Promise<void> {
 
 function save(): void {
   if (!opened.peek()) return;
-  const leavesOriginal = !visit.draft && (visit.example || location.hash);
+  const leavesOriginal = !visit.draft && (visit.example || visit.lesson || location.hash);
   saveDraft();
   visit = { ...visit, focus: focus.peek() };
   // Back returns from the first edit to the link or the example as it was.

@@ -1,6 +1,7 @@
 // The keys that work wherever nothing is being typed.
 import type { Signal } from "@preact/signals";
 import { dialog, dockHeight, showGraph, showMangled, showRefusals, wrapLines } from "./interface";
+import { turnPage } from "./lessons";
 import { clearSelection, moveRewrite, moveStep, showRewrite } from "./navigation";
 import { focus } from "./scene";
 import { openText } from "./session";
@@ -25,6 +26,9 @@ export const SHORTCUTS: Shortcut[] = [
   { key: "d", does: "Hide or show the source and the results", act: toggleDock },
   { key: "f", does: "Find a function", act: open("functions") },
   { key: "p", does: "Edit the pipeline", act: open("pipeline") },
+  { key: "l", does: "Lessons", act: open("lessons") },
+  { key: "]", does: "Go on with the lesson", act: () => turnPage(1) },
+  { key: "[", does: "Go back in the lesson", act: () => turnPage(-1) },
   { key: "o", does: "Open", act: open("open") },
   { key: "s", does: "Share", act: open("share") },
   { key: "?", does: "Help", act: open("help") },

@@ -7,15 +7,18 @@ import { Button, Choice } from "./controls";
 import { Dock } from "./Dock";
 import { FunctionDialog } from "./dialogs/FunctionDialog";
 import { HelpDialog } from "./dialogs/HelpDialog";
+import { LessonsDialog } from "./dialogs/LessonsDialog";
 import { OpenDialog } from "./dialogs/OpenDialog";
 import { PipelineDialog } from "./dialogs/PipelineDialog";
 import { ShareDialog } from "./dialogs/ShareDialog";
+import { Lesson } from "./Lesson";
 import { OpcodeHint } from "./OpcodeHint";
 import { Stage } from "./Stage";
 import { Steps } from "./Steps";
 
 const DIALOGS = {
   open: OpenDialog,
+  lessons: LessonsDialog,
   functions: FunctionDialog,
   pipeline: PipelineDialog,
   share: ShareDialog,
@@ -36,6 +39,7 @@ export function App(): JSX.Element {
       <Notice />
       {!isEmbedded && <Steps />}
       <main>
+        <Lesson />
         <Stage />
         {!isEmbedded && <Dock />}
       </main>
@@ -66,6 +70,9 @@ function Masthead(): JSX.Element {
         silscope
       </h1>
       <p>Swift’s SIL, pass by pass</p>
+      <Button class="quiet" onClick={open("lessons")}>
+        Lessons
+      </Button>
       <Button class="quiet" onClick={open("open")}>
         Open
       </Button>

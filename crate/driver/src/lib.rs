@@ -8,6 +8,7 @@ pub mod diff;
 pub mod excerpt;
 pub mod history;
 pub mod ir;
+pub mod lesson;
 pub mod link;
 pub mod listing;
 mod names;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{excerpt::Excerpt, view::Focus};
+use crate::{excerpt::Excerpt, lesson::Bookmark, view::Focus};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
@@ -20,6 +20,8 @@ pub struct Scene {
     /// One step of something too large for a link. It is shown in place of the source.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub excerpt: Option<Excerpt>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lesson: Option<Bookmark>,
 }
 
 /// The three ways to run a kernel.

@@ -1,4 +1,7 @@
 mod diffs;
+// Some lessons show WGSL.
+#[cfg(feature = "gpu")]
+mod lessons;
 mod links;
 mod runs;
 mod views;

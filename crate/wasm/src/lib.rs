@@ -2,6 +2,7 @@
 
 #![cfg(target_family = "wasm")]
 
+mod lessons;
 mod library;
 mod page;
 

@@ -32,7 +32,9 @@ export function OpenDialog(): JSX.Element {
         <Button onClick={() => picker.current?.click()}>Choose a file…</Button>
         <input ref={picker} type="file" hidden onChange={openPicked} />
       </div>
-      <p class="muted">SIL, shader IR, a swiftc pass log or a saved scene. Nothing is uploaded.</p>
+      <p class="muted">
+        SIL, shader IR, a swiftc pass log, a lesson or a saved scene. Nothing is uploaded.
+      </p>
       <h3>Examples</h3>
       <ul class="menu">
         {EXAMPLES.map(({ id, title, summary }) => (
