@@ -32,14 +32,15 @@ impl Name {
         }
     }
 
-    fn of_swift_name(mut name: &str) -> Self {
+    fn of_swift_name(name: &str) -> Self {
+        let mut name = name.trim_start_matches("specialized ");
         if let Some((_, function)) =
             name.strip_prefix("default argument ").and_then(|it| it.split_once(" of "))
         {
             let base = format!("default_{}", Self::of_swift_name(function).base);
             return Self { base, labels: Some(String::new()) };
         }
-        for prefix in ["specialized ", "protocol witness for ", "static "] {
+        for prefix in ["protocol witness for ", "static "] {
             name = name.strip_prefix(prefix).unwrap_or(name);
         }
         let (mut head, labels) = name.split_once('(').unwrap_or((name, ""));

@@ -10,10 +10,7 @@
 
 use alloc::{format, vec::Vec};
 
-use super::{
-    base_address, bypass, emit_again, enclosing_addresses, insts_where, is_noncopyable,
-    mark_uninitialized,
-};
+use super::{base_address, bypass, emit_again, insts_where, is_noncopyable, mark_uninitialized};
 use crate::{
     Context, Symbol,
     analysis::BlockOrder,
@@ -35,6 +32,19 @@ pub fn run(editor: &mut Editor<'_>) {
         let copies =
             insts_where(editor, |inst| is_copy(inst) && is_noncopyable(&cx, inst.result_type()));
         markers.into_iter().for_each(|marker| remove_marker(editor, marker));
+        let holds_noncopyable =
+            |ty: Type| cx.box_fields(ty).into_iter().any(|it| is_noncopyable(&cx, it));
+        for variable in insts_where(editor, |inst| {
+            inst.is(AllocBox) && holds_noncopyable(inst.result_type()) && !is_marked(inst)
+        }) {
+            editor.because(|function| {
+                format!(
+                    "{} is empty once its value has moved out.",
+                    subject(&cx, function.inst(variable))
+                )
+            });
+            allow_emptiness(editor, variable);
+        }
         // A copy of a copy is settled first, so that it no longer counts as one.
         copies.into_iter().rev().for_each(|copy| resolve_copy(editor, copy));
     }
@@ -84,7 +94,12 @@ fn resolve_copy(editor: &mut Editor<'_>, id: Inst) {
             )
         });
         editor.modify(id, &Draft::load(source, Flag::Take));
-        allow_emptiness(editor, source);
+        if let Some(slot) = editor
+            .defining_inst(base_address(editor, source))
+            .filter(|it| it.is(Opcode::AllocStack))
+        {
+            allow_emptiness(editor, slot.id);
+        }
     } else {
         Refusal::new("it is consumed, and is not read from a variable").report(
             editor,
@@ -107,19 +122,20 @@ fn is_variable(function: &Function, base: Value) -> bool {
     }
 }
 
-fn allow_emptiness(editor: &mut Editor<'_>, address: Value) {
-    let is_marked =
-        |it| editor.defining_inst(it).is_some_and(|inst| inst.is(Opcode::MarkUninitialized));
-    let slot =
-        editor.defining_inst(base_address(editor, address)).filter(|it| it.is(Opcode::AllocStack));
-    let Some(slot) = slot.filter(|_| !enclosing_addresses(editor, address).any(is_marked)) else {
-        return;
-    };
-    let (at, slot) = (Position::After(slot.id), slot.result());
-    let uses =
-        Vec::from_iter(editor.uses(slot).filter(|it| !editor.inst(it.user).deallocates_stack()));
-    let marked = mark_uninitialized(editor, slot, Flag::Var, at);
-    uses.into_iter().for_each(|at| editor.set_operand(at, marked));
+fn is_marked(allocation: InstRef<'_>) -> bool {
+    allocation.function.users(allocation.result()).any(|user| user.is(Opcode::MarkUninitialized))
+}
+
+/// Marks the `alloc_stack` or `alloc_box` of a variable that a value may be moved out of.
+fn allow_emptiness(editor: &mut Editor<'_>, allocation: Inst) {
+    let storage = editor.inst(allocation).result();
+    if !is_marked(editor.inst(allocation)) {
+        let uses = Vec::from_iter(
+            editor.uses(storage).filter(|it| !editor.inst(it.user).deallocates_stack()),
+        );
+        let marked = mark_uninitialized(editor, storage, Flag::Var, Position::After(allocation));
+        uses.into_iter().for_each(|at| editor.set_operand(at, marked));
+    }
 }
 
 /// A `borrowing` or `consuming` parameter of a copyable type is `@moveOnly` until it is checked.

@@ -50,8 +50,12 @@ impl Builder<'_> {
                 let object = self.value(first, first_type)?;
                 return Ok([Operand::Value(self.interior(opcode, object, ty))].into());
             }
-            (InitExistentialRef, None) => Draft::unary(opcode, self.owned(first, first_type)?).imm(Imm::Type(first_type)).result(ty),
-            (Upcast | PointerToAddress | UncheckedAddrCast, None) => Draft::unary(opcode, self.owned(first, first_type)?).result(ty),
+            (InitExistentialRef, None) => Draft::unary(opcode, self.owned(first, first_type)?)
+                .imm(Imm::Type(first_type))
+                .result(ty),
+            (Upcast | PointerToAddress | UncheckedAddrCast, None) => {
+                Draft::unary(opcode, self.owned(first, first_type)?).result(ty)
+            }
             (ValueToBridgeObject, None) => Draft::unary(opcode, self.unwrapped(first)?),
             (AddressToPointer, None) => {
                 Draft::unary(opcode, self.value(first, first_type)?).result(Type::RAW_POINTER)

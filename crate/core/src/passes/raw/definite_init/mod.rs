@@ -61,22 +61,15 @@ pub fn run(editor: &mut Editor<'_>) {
     }
 }
 
-/// What is marked, and what a noncopyable value may be moved out of.
+/// What is marked, and each `inout` argument that a value may be moved out of.
 fn variables(cx: &Context, function: &Function) -> Vec<Value> {
-    let holds_noncopyable = |inst: InstRef<'_>| {
-        inst.is(Opcode::AllocBox)
-            && cx.box_fields(inst.result_type()).into_iter().any(|ty| is_noncopyable(cx, ty))
-            && !function.users(inst.result()).any(|user| user.is(Opcode::MarkUninitialized))
-    };
     if !function
         .all_insts()
         .any(|inst| matches!(inst.opcode(), Opcode::Assign | Opcode::MarkUninitialized))
     {
         return Vec::new();
     }
-    let local = function
-        .all_insts()
-        .filter(|&inst| inst.is(Opcode::MarkUninitialized) || holds_noncopyable(inst));
+    let local = function.all_insts().filter(|&inst| inst.is(Opcode::MarkUninitialized));
     let passed =
         function.signature(cx).into_iter().flat_map(|it| it.arguments(function.addressing));
     let arguments = passed.zip(function.entry().map_or(&[][..], |entry| function.params(entry)));
