@@ -87,6 +87,7 @@ struct ReversedCollection<Base> {
   let _base: Base
   struct Iterator { let _base: Base; var _position: Base.Index; typealias Element = Base.Element }
   struct Index { let base: Base.Index }
+  typealias SubSequence = Slice<ReversedCollection<Base>>
   typealias Element = Base.Element
 }
 struct EnumeratedSequence<Base> {
@@ -115,6 +116,7 @@ struct Slice<Base> {
 struct Repeated<Element> {
   let count: Int, repeatedValue: Element
   typealias Index = Int
+  typealias SubSequence = Slice<Repeated<Element>>
   typealias Iterator = IndexingIterator<Repeated<Element>>
 }
 struct PrefixSequence<Base> {
@@ -248,7 +250,10 @@ struct DefaultIndices<Elements> {
 }
 struct FlattenSequence<Base> {
   var _base: Base
-  struct Iterator { var _base: Base.Iterator, _inner: Base.Element.Iterator? }
+  struct Iterator {
+    var _base: Base.Iterator, _inner: Base.Element.Iterator?
+    typealias Element = Base.Element.Element
+  }
   struct Index { let _outer: Base.Index, _inner: Base.Element.Index? }
   typealias Element = Base.Element.Element
 }

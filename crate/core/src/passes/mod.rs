@@ -1,7 +1,7 @@
 //! The passes on SIL. Each keeps results, traps and the order of effects, deinits included, and
 //! logs a reason for each change and each refusal.
 
-mod address_lowering;
+pub(crate) mod address_lowering;
 mod checks;
 mod closure;
 mod combine;

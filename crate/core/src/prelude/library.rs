@@ -14,13 +14,14 @@ use crate::{
 };
 
 /// The first template that fits is taken, so the general ones come last.
-const SOURCES: [&str; 10] = [
+const SOURCES: [&str; 11] = [
     include_str!("templates/integers.sil"),
     include_str!("templates/conversions.sil"),
     include_str!("templates/floats.sil"),
     include_str!("templates/simd.sil"),
     include_str!("templates/random.sil"),
     include_str!("templates/ranges.sil"),
+    include_str!("templates/slices.sil"),
     include_str!("templates/arrays.sil"),
     include_str!("templates/adapters.sil"),
     include_str!("templates/sequences.sil"),
@@ -216,6 +217,7 @@ pub fn belongs(cx: &Context, ty: Type, family: &str) -> bool {
         "Vector" => name.starts_with("SIMD"),
         "Sequence" => has("Iterator"),
         "Collection" => has("Iterator") && has("Index"),
+        "Strideable" => has("Stride"),
         "RawRepresentable" => has("RawValue"),
         _ => stem == family || cx.supertypes(ty).contains(&cx.named_type(cx.symbol(family), &[])),
     }

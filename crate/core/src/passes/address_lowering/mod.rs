@@ -51,7 +51,7 @@ pub(super) fn run(module: &mut Module, log: &mut Log) {
     }
 }
 
-fn lower_function(editor: &mut Editor<'_>) {
+pub(crate) fn lower_function(editor: &mut Editor<'_>) {
     let cx = editor.context();
     match editor.signature(&cx).filter(|_| editor.has_body()) {
         Some(signature) => {

@@ -11,7 +11,7 @@ use alloc::{format, vec::Vec};
 
 use super::{emit_again, insts_where};
 use crate::{
-    ir::{Draft, Editor, Flags, Function, InstRef, Opcode},
+    ir::{Draft, Editor, Flag, Flags, Function, InstRef, Opcode, Results},
     transform::{Refusal, needs_ownership, passed_back, subject},
     types::Addressing,
 };
@@ -52,8 +52,8 @@ pub fn run(editor: &mut Editor<'_>) {
 }
 
 fn counts(editor: &Editor<'_>, access: InstRef<'_>) -> bool {
-    use crate::ir::Flag::{Assign, Copy};
-    (access.has(Copy) || access.has(Assign)) && editor.is_counted(access.operand_type(0))
+    (access.has(Flag::Copy) || access.has(Flag::Assign))
+        && editor.is_counted(access.operand_type(0))
 }
 
 fn obstacle(function: &Function) -> Option<Refusal> {
@@ -73,7 +73,7 @@ fn obstacle(function: &Function) -> Option<Refusal> {
         | MoveOnlyWrapperToCopyable
         | TupleAddrConstructor => Some(Refusal::at(inst.id, "it is still raw SIL")),
         _ if needs_ownership(inst)
-            || inst.opcode().row().results == crate::ir::Results::Several && has_unknown(inst) =>
+            || inst.opcode().row().results == Results::Several && has_unknown(inst) =>
         {
             Some(Refusal::at(inst.id, "an instruction has no counterpart without it"))
         }

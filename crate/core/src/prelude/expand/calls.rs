@@ -256,7 +256,7 @@ impl<'a> Builder<'a> {
         captures: Vec<Operand>,
         ty: Type,
     ) -> Result<Draft> {
-        let (cx, addressing) = (self.cx, self.editor.addressing);
+        let (cx, addressing) = (self.cx, self.final_addressing);
         let Some(mut signature) = cx.instantiate(ty, &[]).cloned() else {
             return missing(template);
         };

@@ -1,23 +1,27 @@
 //! What a function needs around its template: taking arguments out of memory, putting results back,
 //! and tidying up.
 
-use alloc::{boxed::Box, format, string::String, vec::Vec};
+use alloc::{boxed::Box, format, rc::Rc, string::String, vec::Vec};
 
 use super::{Builder, Operand};
 use crate::{
     Context, Symbol,
     analysis::{Liveness, dead_end_blocks},
+    interpret::display_name,
     ir::{
         Block, Draft, Editor, Effect, Flag, FuncId, Function, Imm, Linkage, Member, Module, Opcode,
         Ownership, Value,
     },
+    passes::address_lowering::lower_function,
     prelude::{
         library::{Instance, Library, Query},
         name::{Name, spelled_plainly},
         reader::{Result, missing},
     },
     transform::{cfg, complete_lifetime},
-    types::{Addressing, Attribute, Convention, FunctionType, Parameter, Role, Type, TypeKind},
+    types::{
+        Addressing, Attribute, Convention, FunctionType, Generics, Parameter, Role, Type, TypeKind,
+    },
 };
 
 /// The parameters but a last one that only carries a type, and that type.
@@ -66,15 +70,44 @@ pub fn undefined(module: &mut Module, what: &str) -> FuncId {
 
 /// Gives a function without generic parameters a template as its body.
 pub fn define(
-    editor: Editor<'_>,
+    mut editor: Editor<'_>,
     library: &Library,
     instance: &Instance,
     addressing: Addressing,
     reason: impl FnOnce() -> String,
 ) {
-    build(editor, library, addressing, reason, |builder, signature, arguments| {
-        builder.body(instance, signature, &arguments)
-    });
+    let (cx, id) = (editor.context(), editor.id());
+    // A template holds everything as a value, which for an existential only opaque values allow.
+    let written =
+        if involves_address_only(&cx, editor.ty) { Addressing::Opaque } else { addressing };
+    let (module, log) = editor.module_and_log();
+    build(
+        Editor::new(module, id, log),
+        library,
+        written,
+        reason,
+        |builder, signature, arguments| {
+            builder.final_addressing = addressing;
+            builder.body(instance, signature, &arguments)
+        },
+    );
+    if written != addressing {
+        lower_function(&mut editor);
+    }
+}
+
+fn involves_address_only(cx: &Context, ty: Type) -> bool {
+    if let Some(signature) = cx.instantiate(ty, &[]) {
+        return signature
+            .params
+            .iter()
+            .chain(&signature.results)
+            .any(|it| involves_address_only(cx, it.ty));
+    }
+    let held =
+        [ty, cx.member_type(ty, cx.symbol("Element")), cx.member_type(ty, cx.symbol("Iterator"))];
+    held.into_iter().any(|ty| cx.is_address_only(ty, &Generics::default()) == Some(true))
+        || cx.children(ty).into_iter().any(|child| involves_address_only(cx, child))
 }
 
 /// Gives a generic function a body that passes all it gets to a witness of `conformer`.
@@ -107,7 +140,7 @@ fn build(
     let cx = editor.context();
     let Some(signature) = editor.signature(&cx) else { return };
     let (id, (module, log)) = (editor.id(), editor.module_and_log());
-    log.offer_snapshot(|| alloc::rc::Rc::new(module.clone()));
+    log.offer_snapshot(|| Rc::new(module.clone()));
     log.begin(id, reason);
     let mut function = Function::new(module[id].name, module[id].ty);
     function.attributes = [cx.symbol("transparent")].into();
@@ -123,7 +156,15 @@ fn build(
         editor.add_param(block, ty, Ownership::of_convention(param.convention).for_type(&cx, ty))
     };
     let arguments = signature.arguments(addressing).map(receive).collect();
-    let mut builder = Builder { editor, cx: &cx, library, block, depth: 0, throws: Vec::new() };
+    let mut builder = Builder {
+        editor,
+        cx: &cx,
+        library,
+        block,
+        depth: 0,
+        throws: Vec::new(),
+        final_addressing: addressing,
+    };
     builder.path(block, |builder| write(builder, signature, arguments));
     tidy(&mut builder.editor);
 }
@@ -136,7 +177,7 @@ impl Builder<'_> {
         arguments: &[Value],
     ) -> Result<()> {
         let (outputs, inputs) = arguments.split_at(arguments.len() - signature.params.len());
-        self.check_types(signature)?;
+        self.check_copyable(signature)?;
         let (mut operands, mut inouts) = (Vec::new(), Vec::new());
         for ((param, passed), &input) in instance.params.iter().zip(&signature.params).zip(inputs) {
             let how = if passed.convention.transfers_ownership() { Flag::Take } else { Flag::Copy };
@@ -160,17 +201,17 @@ impl Builder<'_> {
         self.rethrow(signature, outputs.last().copied())
     }
 
-    /// Templates copy what they are given, and hold it as a value.
-    fn check_types(&self, signature: &FunctionType) -> Result<()> {
-        let is_lowered = self.editor.addressing == Addressing::Lowered;
-        let is_unfit = |&&Parameter { ty, .. }: &&Parameter| {
-            self.cx.is_move_only(ty)
-                || is_lowered && self.cx.is_address_only(ty, &signature.generics) == Some(true)
-        };
-        let Some(unfit) = signature.params.iter().chain(&signature.results).find(is_unfit) else {
+    /// Templates copy what they are given.
+    fn check_copyable(&self, signature: &FunctionType) -> Result<()> {
+        let Some(unfit) = signature
+            .params
+            .iter()
+            .chain(&signature.results)
+            .find(|it| self.cx.is_move_only(it.ty))
+        else {
             return Ok(());
         };
-        let name = crate::interpret::display_name(self.cx, &self.editor);
+        let name = display_name(self.cx, &self.editor);
         missing(format!("{name} for {}", self.cx.type_text(unfit.ty)))
     }
 

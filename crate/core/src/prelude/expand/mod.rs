@@ -23,7 +23,7 @@ use super::{
 use crate::{
     Context,
     ir::{Block, Draft, Editor, Imm, Member, Opcode, Ownership, Position, Value},
-    types::Type,
+    types::{Addressing, Type},
 };
 
 /// Templates call each other less deeply than this, unless their types nest without end.
@@ -36,6 +36,8 @@ struct Builder<'a> {
     /// Where the next instruction goes.
     block: Block,
     depth: u32,
+    /// That of the module, where this function is written with opaque values only to be lowered.
+    final_addressing: Addressing,
     /// The paths on which a callee has thrown.
     throws: Vec<Exit>,
 }

@@ -5,6 +5,7 @@ use alloc::{boxed::Box, format, string::String, vec::Vec};
 use super::Builder;
 use crate::{
     Symbol,
+    infer::payload_type,
     ir::{Draft, Member, Opcode, Ownership, Value},
     prelude::reader::{Result, missing},
     types::Type,
@@ -57,7 +58,7 @@ impl Builder<'_> {
             Operand::Tuple(parts) => return self.aggregate(ty, parts),
             Operand::Function(name, captures) => self.closure(&name, captures, ty)?,
             Operand::Case(name, payload) => {
-                let payload = payload.zip(crate::infer::payload_type(cx, ty, name));
+                let payload = payload.zip(payload_type(cx, ty, name));
                 let payload = payload.map(|(operand, ty)| self.owned(*operand, ty)).transpose()?;
                 Draft::new(Opcode::Enum).member(Member::case(cx, ty, name)).operands(payload)
             }

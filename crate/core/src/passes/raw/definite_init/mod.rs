@@ -116,11 +116,12 @@ fn plans(cx: &Context, function: &Function, variable: Value) -> Result<Vec<Plan>
 }
 
 fn plan(
-    Uses { cx, function, events }: Uses<'_>,
+    Uses { cx, function, mut events }: Uses<'_>,
     variable: Value,
     ty: Type,
     is_object: bool,
 ) -> Result<Plan, Refusal> {
+    events.sort_by_key(|event| event.inst);
     let (start, leaves) = (start_of(function, variable), state::leaves(cx, ty, &events));
     if leaves.len() > Parts::BITS as usize {
         return Err(Refusal::new("it has too many parts"));

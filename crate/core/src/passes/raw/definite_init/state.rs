@@ -7,6 +7,7 @@ use hashbrown::HashMap;
 use super::uses::{Action, Event, Path};
 use crate::{
     Context,
+    analysis::Liveness,
     ir::{Block, Function, Inst},
     types::Type,
 };
@@ -75,7 +76,7 @@ pub fn before_each(
         .values_mut()
         .for_each(|same| same.sort_by_key(|&index| events[index].action != Action::Initialize));
     let home = function.inst(start).block();
-    let mut liveness = crate::analysis::Liveness::default();
+    let mut liveness = Liveness::default();
     liveness.find(
         function,
         events.iter().map(|it| function.inst(it.inst).block()).filter(|&it| it != home),
