@@ -175,6 +175,13 @@ impl InstRef<'_> {
         }
     }
 
+    /// Such a struct is owned even if its fields are trivial, since destroying it may run a deinit.
+    pub fn builds_noncopyable(self, cx: &Context) -> bool {
+        self.is(Opcode::Struct)
+            && cx.is_trivial(self.result_type()) == Some(false)
+            && cx.is_move_only(self.result_type())
+    }
+
     /// The ownership of a result, by its position, unless its type is trivial.
     fn given_ownership(self, cx: &Context, index: usize) -> Ownership {
         match self.opcode().row().gives {
@@ -182,7 +189,10 @@ impl InstRef<'_> {
             Gives::Owned => Ownership::Owned,
             Gives::Guaranteed => Ownership::Guaranteed,
             Gives::Unowned => Ownership::Unowned,
-            Gives::Forwarded => self.forwarded_ownership(),
+            Gives::Forwarded => match self.forwarded_ownership() {
+                Ownership::None if self.builds_noncopyable(cx) => Ownership::Owned,
+                forwarded => forwarded,
+            },
             Gives::Varies => self.varying_ownership(cx, index).unwrap_or(Ownership::None),
         }
     }

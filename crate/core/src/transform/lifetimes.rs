@@ -22,11 +22,13 @@ pub fn replace_value(editor: &mut Editor<'_>, old: Value, new: Value) {
     if ownership == Ownership::None || editor.ownership(new) != Ownership::None {
         return editor.replace_uses(old, new);
     }
+    let cx = editor.context();
+    forget_as_owner(editor, old);
     let mut pending: Vec<Inst> = forwarding_users(editor, old).collect();
     editor.replace_uses(old, new);
     while let Some(id) = pending.pop() {
         let inst = editor.inst(id);
-        if inst.forwarded_ownership() != Ownership::None {
+        if inst.forwarded_ownership() != Ownership::None || inst.builds_noncopyable(&cx) {
             continue;
         }
         if inst.opcode().is_terminator() {
@@ -37,9 +39,20 @@ pub fn replace_value(editor: &mut Editor<'_>, old: Value, new: Value) {
         for result in editor.inst(id).results() {
             if editor.ownership(result) != Ownership::None {
                 editor.set_ownership(result, Ownership::None);
+                forget_as_owner(editor, result);
                 pending.extend(forwarding_users(editor, result));
             }
         }
+    }
+}
+
+/// Nothing is borrowed from a value that has no ownership.
+fn forget_as_owner(editor: &mut Editor<'_>, value: Value) {
+    let is_listed = |at: &Use| at.index > 0 && editor.inst(at.user).is(Opcode::Borrowed);
+    for at in editor.uses(value).filter(is_listed).collect::<Vec<Use>>() {
+        let mut draft = editor.inst(at.user).to_draft();
+        let owners: Vec<Value> = draft.operands.drain(1..).filter(|&it| it != value).collect();
+        editor.modify(at.user, &draft.operands(owners));
     }
 }
 

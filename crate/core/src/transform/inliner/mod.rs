@@ -116,8 +116,11 @@ impl Inliner {
             let needs_scope = match editor.ownership(argument) {
                 Ownership::Owned | Ownership::Unowned => true,
                 // `borrowed … from` names a scope, never a part of one.
-                Ownership::Guaranteed => summary.names_borrow_scopes,
-                Ownership::None => false,
+                Ownership::Guaranteed | Ownership::None => {
+                    summary.names_borrow_scopes
+                        && editor.is_ossa
+                        && editor.is_counted(editor.ty(argument))
+                }
             };
             if needs_scope && function.ownership(param) == Ownership::Guaranteed {
                 let borrow = Draft::unary(Opcode::BeginBorrow, argument);
