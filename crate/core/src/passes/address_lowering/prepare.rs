@@ -191,7 +191,7 @@ impl Owner<'_> {
         editor.set_ownership(value, Ownership::Owned);
         match was_borrowed {
             true => self.borrow_for_uses(editor, value),
-            false => copy_for_consumers(editor, self.types.cx, value),
+            false => self.copy_for_consumers(editor, value),
         }
         complete_lifetime(editor, value, &mut self.liveness, &EntitySet::new());
     }
@@ -204,20 +204,25 @@ impl Owner<'_> {
             complete_lifetime(editor, borrow, &mut self.liveness, &EntitySet::new());
         }
     }
-}
 
-/// A value without ownership may be consumed any number of times.
-fn copy_for_consumers(editor: &mut Editor<'_>, cx: &Context, value: Value) {
-    let uses: Vec<Use> =
-        editor.uses(value).filter(|at| !editor.inst(at.user).opcode().is_debug()).collect();
-    let is_local = |at: &Use| Some(editor.inst(at.user).block()) == editor.defining_block(value);
-    if uses.len() == 1 && uses.iter().all(is_local) {
-        return;
-    }
-    for at in uses {
-        if editor.inst(at.user).operand_ownership(cx, at.index) == OperandOwnership::Consume {
-            let copy = editor.emit_copy(Position::Before(at.user), value);
-            editor.set_operand(at, copy);
+    /// A value without ownership may be consumed any number of times. Only the last may take it.
+    fn copy_for_consumers(&mut self, editor: &mut Editor<'_>, value: Value) {
+        let uses: Vec<Use> = editor.uses(value).collect();
+        let users: Vec<Inst> = uses.iter().map(|at| at.user).collect();
+        self.liveness.find_for_value(editor, value, &users);
+        for at in uses {
+            let user = editor.inst(at.user);
+            let rest = editor.insts_backwards(user.block()).take_while(|it| it.id != user.id);
+            let is_last =
+                rest.chain([user]).flat_map(InstRef::operands).filter(|&&it| it == value).count()
+                    == 1
+                    && !self.liveness.is_live_out(editor, user.block());
+            if !is_last
+                && user.operand_ownership(self.types.cx, at.index) == OperandOwnership::Consume
+            {
+                let copy = editor.emit_copy(Position::Before(at.user), value);
+                editor.set_operand(at, copy);
+            }
         }
     }
 }
