@@ -20,6 +20,8 @@ export function describeOpcode(opcode: string): string | undefined {
 }
 
 export interface Compiled {
+  /** Counts the scenes opened up to this one. */
+  scene: number;
   program: Program;
   overview: Overview;
 }
@@ -39,6 +41,7 @@ export const isLoading = computed(
 export const spelling = computed<Spelling>(() => (showMangled.value ? "mangled" : "swift"));
 
 interface Wish {
+  scene: number;
   program: Program;
   focus: Focus;
   spelling: Spelling;
@@ -55,13 +58,17 @@ async function refresh(wish: Wish): Promise<void> {
   try {
     if (holder !== compiler.generation && good) await compiler.call("load", good.program);
     holder = compiler.generation;
-    if (read?.program !== wish.program && fatal !== wish.program) {
+    const isRead = read?.program === wish.program && read.scene === wish.scene;
+    if (!isRead && fatal !== wish.program) {
       fatal = wish.program;
-      read = { program: wish.program, overview: await compiler.call("load", wish.program) };
+      const overview = await compiler.call("load", wish.program);
+      read = { scene: wish.scene, program: wish.program, overview };
       fatal = undefined;
-      if (read.overview.accepted) good = read;
+      if (overview.accepted) good = read;
     }
-    const seen = await compiler.call("show", wish.focus, wish.spelling, wish.withGraph);
+    // Another scene is no earlier version of this one.
+    if (good?.scene !== wish.scene) good = undefined;
+    const seen = good && (await compiler.call("show", wish.focus, wish.spelling, wish.withGraph));
     batch(() => {
       [lastRead.value, lastGood.value, shown.value] = [read, good, seen];
       if (fatal !== wish.program) failure.value = undefined;
@@ -76,6 +83,7 @@ export function startCompiling(): void {
   effect(() => {
     if (opened.value === 0) return;
     request({
+      scene: opened.value,
       program: program.value,
       focus: focus.value,
       spelling: spelling.value,

@@ -5,6 +5,7 @@ import { Client, messageOf } from "../workers/client";
 import type { Program } from "../workers/protocol";
 import type { RunnerApi } from "../workers/runner";
 import { isStale, lastGood } from "./compilation";
+import { sidePanel } from "./interface";
 import { latest } from "./latest";
 import { calls, run } from "./scene";
 
@@ -23,7 +24,7 @@ interface Job {
   program: Program;
   calls: string;
   run: Run;
-  isPlaying: boolean;
+  isMoving: boolean;
 }
 
 export const answers = signal<Answers>();
@@ -37,7 +38,8 @@ export const runFailure = signal<string>();
 const job = computed<Job | undefined>(() => {
   const good = lastGood.value;
   if (!good?.overview.kernel) return undefined;
-  return { program: good.program, calls: calls.value, run: run.value, isPlaying: isPlaying.value };
+  const isMoving = run.value.mode === "picture" && isPlaying.value && sidePanel.value === "run";
+  return { program: good.program, calls: calls.value, run: run.value, isMoving };
 });
 const answered = signal<Job>();
 export const isRunning = computed(() => !lastGood.value || answered.value !== job.value);
@@ -69,7 +71,7 @@ async function perform(wanted: Job): Promise<void> {
     finish();
     const checked = await runner.call("checkEach", wanted.calls);
     if (isWanted()) verdicts.value = checked;
-    if (wanted.run.mode === "picture" && wanted.isPlaying) await animate(isWanted);
+    if (wanted.isMoving) await animate(isWanted);
   } catch (thrown) {
     if (!isWanted()) return;
     if (answered.peek() !== wanted) answers.value = plot.value = frame.value = undefined;

@@ -4,14 +4,16 @@ import { effect } from "@preact/signals";
 import type { Bookmark, Focus, Scene } from "../../pkg/silscope";
 import { EXAMPLES, type Example } from "../examples";
 import { messageOf } from "../workers/client";
-import { type Compiled, catalog, compiler, lastGood } from "./compilation";
+import { type Compiled, catalog, compiler, failure, lastGood } from "./compilation";
 import { listDrafts, readDraft, writeDraft } from "./drafts";
 import { isEmbedded, notice, section, sidePanel } from "./interface";
-import { attachment, calls, focus, opened, program, run, setScene, work } from "./scene";
+import { attachment, calls, focus, opened, run, setScene, work } from "./scene";
 
 /** Larger files are read by the compiler but not put into the editor. */
 const LARGEST_EDITABLE = 4_000_000;
 const LARGEST_FILE = 500_000_000;
+/** A larger text would crowd the drafts out of local storage, so it becomes one only if edited. */
+const LARGEST_UNEDITED_DRAFT = 300_000;
 const SAVE_PAUSE_MS = 300;
 
 /** What an entry of the browser's history holds, besides its address. */
@@ -47,18 +49,18 @@ export async function startSession(ready: Promise<void>): Promise<void> {
     [catalog.value] = await Promise.all([compiler.call("catalog"), ready]);
     await arrive();
   } catch (thrown) {
-    notice.value = messageOf(thrown);
+    failure.value = messageOf(thrown);
   }
 }
 
-/** The signature that was last on screen, and the scene that it was in. */
-let fitted: { signature: string | undefined; opened: number } | undefined;
+let previous: Compiled | undefined;
 
 /** An example's calls do not suit another function that is pasted over it. The user's own stay. */
 function dropExampleCalls(good: Compiled | undefined): void {
-  const signature = good?.overview.kernel?.signature;
-  const isOther = fitted?.opened === opened.peek() && fitted.signature !== signature;
-  if (good?.program === program.peek()) fitted = { signature, opened: opened.peek() };
+  const isOther =
+    previous?.scene === good?.scene &&
+    previous?.overview.kernel?.signature !== good?.overview.kernel?.signature;
+  previous = good;
   if (!isOther || !EXAMPLES.some((example) => example.calls === calls.peek())) return;
   [calls.value, run.value] = ["", { mode: "calls" }];
 }
@@ -160,7 +162,7 @@ export function openScene(scene: Scene = blankScene(), file?: File): void {
   visit = {};
   notice.value = undefined;
   show(scene, file);
-  if (file) return;
+  if (file || scene.source.length > LARGEST_UNEDITED_DRAFT) return;
   kept = undefined;
   save();
 }

@@ -162,7 +162,9 @@ function Remarks({ view }: { view: View }): JSX.Element {
       {isStale.value && (
         <p class="bar warning" role="status">
           <strong>Stale.</strong>
-          {failure.value ?? "The source has errors."} This is the last version that worked.
+          {failure.value ??
+            (source.value.trim() ? "The source has errors." : "The source is empty.")}{" "}
+          This is the last version that worked.
           <Button class="link narrow-only" onClick={showSource}>
             Show the source
           </Button>
