@@ -44,6 +44,24 @@ pub fn link(module: &mut Module, log: &mut Log) {
     while let Some((function, substitution)) = walk.pending.pop() {
         walk.visit(&mut linker, function, &substitution);
     }
+    import_shims(module);
+}
+
+/// An array's header is a C struct, which `sil-opt` finds only in the module `SwiftShims`.
+fn import_shims(module: &mut Module) {
+    let cx = &*module.context;
+    let header = cx.named_type(cx.symbol("_SwiftArrayBodyStorage"), &[]);
+    let has = |import: &str| {
+        module.items().iter().any(|item| matches!(item, Item::Swift { text } if **text == *import))
+    };
+    let names_header =
+        |inst: InstRef<'_>| inst.results().any(|it| inst.function.ty(it).object() == header);
+    let is_missing = has("import Swift")
+        && !has("import SwiftShims")
+        && module.definitions().any(|(_, function)| function.all_insts().any(names_header));
+    if is_missing {
+        module.add_item(Item::Swift { text: "import SwiftShims".into() });
+    }
 }
 
 /// Any use of a standard conformance or function leaves a declaration or a `witness_method`.

@@ -21,7 +21,7 @@ pub fn run(editor: &mut Editor<'_>) {
     else {
         return;
     };
-    if let Some(refusal) = obstacle(editor) {
+    if let Some(refusal) = obstacle(editor).or_else(|| noncopyable_copy(editor)) {
         return editor.refuse(first, refusal.obstacle, |_| {
             format!("This function keeps its ownership because {}.", refusal.why)
         });
@@ -30,6 +30,9 @@ pub fn run(editor: &mut Editor<'_>) {
         "Ownership has been checked, so the function no longer needs to state it.".into()
     });
     drop_block_ownership(editor);
+    for id in insts_where(editor, |inst| inst.is(Opcode::ExplicitCopyAddr)) {
+        editor.modify(id, &Draft { opcode: Opcode::CopyAddr, ..editor.inst(id).to_draft() });
+    }
     editor.header().is_ossa = false;
 
     let cx = editor.context();
@@ -81,6 +84,36 @@ fn obstacle(function: &Function) -> Option<Refusal> {
     })
 }
 
+/// Swift allows no `retain_value` of a noncopyable value.
+fn noncopyable_copy(editor: &Editor<'_>) -> Option<Refusal> {
+    let copies = |inst: &InstRef<'_>| {
+        (matches!(
+            inst.opcode(),
+            Opcode::CopyValue | Opcode::ExplicitCopyValue | Opcode::ExplicitCopyAddr
+        ) || inst.has(crate::ir::Flag::Copy))
+            && editor.module().context.is_move_only(inst.operand_type(0))
+    };
+    let copy = editor.all_insts().find(copies)?;
+    Some(Refusal::at(copy.id, "it copies a noncopyable value"))
+}
+
+/// Only in ownership SSA can the default of a `switch_enum` receive the payload of its one case.
+fn name_last_case(editor: &mut Editor<'_>, block: crate::ir::Block) {
+    let (cx, Some(switch)) = (editor.context(), editor.terminator(block)) else { return };
+    let named = switch.members().count();
+    if !switch.is(Opcode::SwitchEnum) || switch.target_count() == named {
+        return;
+    }
+    let (ty, default) = (switch.operand_type(0), switch.target(named));
+    let mut cases = cx.cases(ty).into_iter().flatten();
+    if editor.params(default).iter().any(|&it| editor.ty(it) != ty)
+        && let Some(last) = cases.find(|case| switch.case_position(case.name) == named)
+    {
+        let draft = switch.to_draft().member(crate::ir::Member::case(&cx, ty, last.name));
+        editor.modify(switch.id, &draft);
+    }
+}
+
 fn has_unknown(inst: InstRef<'_>) -> bool {
     inst.results().any(|result| inst.function.ty(result).is_unknown())
 }
@@ -89,6 +122,7 @@ fn has_unknown(inst: InstRef<'_>) -> bool {
 /// operand back.
 fn drop_block_ownership(editor: &mut Editor<'_>) {
     for block in Vec::from_iter(editor.blocks()) {
+        name_last_case(editor, block);
         if let (Some(tested), &[param]) = (passed_back(editor, block), editor.params(block)) {
             editor.replace_uses(param, tested);
             editor.set_params(block, &[]);
