@@ -11,7 +11,7 @@ use alloc::{format, vec::Vec};
 
 use super::{emit_again, insts_where};
 use crate::{
-    ir::{Draft, Editor, Flag, Flags, Function, InstRef, Opcode, Results},
+    ir::{Block, Draft, Editor, Flag, Flags, Function, InstRef, Member, Opcode, Results},
     transform::{Refusal, needs_ownership, passed_back, subject},
     types::Addressing,
 };
@@ -90,7 +90,7 @@ fn noncopyable_copy(editor: &Editor<'_>) -> Option<Refusal> {
         (matches!(
             inst.opcode(),
             Opcode::CopyValue | Opcode::ExplicitCopyValue | Opcode::ExplicitCopyAddr
-        ) || inst.has(crate::ir::Flag::Copy))
+        ) || inst.has(Flag::Copy))
             && editor.module().context.is_move_only(inst.operand_type(0))
     };
     let copy = editor.all_insts().find(copies)?;
@@ -98,7 +98,7 @@ fn noncopyable_copy(editor: &Editor<'_>) -> Option<Refusal> {
 }
 
 /// Only in ownership SSA can the default of a `switch_enum` receive the payload of its one case.
-fn name_last_case(editor: &mut Editor<'_>, block: crate::ir::Block) {
+fn name_last_case(editor: &mut Editor<'_>, block: Block) {
     let (cx, Some(switch)) = (editor.context(), editor.terminator(block)) else { return };
     let named = switch.members().count();
     if !switch.is(Opcode::SwitchEnum) || switch.target_count() == named {
@@ -109,7 +109,7 @@ fn name_last_case(editor: &mut Editor<'_>, block: crate::ir::Block) {
     if editor.params(default).iter().any(|&it| editor.ty(it) != ty)
         && let Some(last) = cases.find(|case| switch.case_position(case.name) == named)
     {
-        let draft = switch.to_draft().member(crate::ir::Member::case(&cx, ty, last.name));
+        let draft = switch.to_draft().member(Member::case(&cx, ty, last.name));
         editor.modify(switch.id, &draft);
     }
 }
