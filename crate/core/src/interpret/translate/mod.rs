@@ -35,6 +35,8 @@ type Translated<T = ()> = Result<T, String>;
 /// A frame of more registers than this is refused.
 const MOST_REGISTERS: u32 = 1 << 22;
 
+const LONG_BLOCK: u32 = 256;
+
 const UNPLACED: Target = Target::MAX;
 
 struct Translator<'p, 'm> {
@@ -134,6 +136,10 @@ impl<'m> Translator<'_, 'm> {
         for inst in self.function.insts(block).filter(|inst| !inst.opcode().is_debug()) {
             self.place = Place { inst: inst.id, steps: self.place.steps + 1 };
             self.unburnt_steps = if inst.opcode().is_terminator() { self.place.steps } else { 0 };
+            // Recursion never reaches the end of its block, where the steps are burnt.
+            if self.place.steps.is_multiple_of(LONG_BLOCK) {
+                self.charge(LONG_BLOCK as usize);
+            }
             self.attempt(|this| this.instruction(inst));
         }
     }
