@@ -11,6 +11,7 @@ async function runAll(jobs) {
   const { STORAGE, COPY_SRC, COPY_DST, MAP_READ } = GPUBufferUsage;
   const outputs = [];
   for (const { name, wgsl, input, outputWords } of jobs) {
+    console.log(name);
     device.pushErrorScope("validation");
     const module = device.createShaderModule({ code: wgsl });
     const pipeline = device.createComputePipeline({ layout: "auto", compute: { module } });
@@ -48,6 +49,8 @@ const browser = await chromium.launch({
 });
 try {
   const page = await browser.newPage();
+  // If the GPU's process dies, this is the only way to tell which shader killed it.
+  page.on("console", (message) => console.error(`running ${message.text()}`));
   await page.goto(`http://127.0.0.1:${server.address().port}/`);
   console.log(JSON.stringify(await page.evaluate(runAll, jobs)));
 } finally {

@@ -2,8 +2,6 @@
 
 /// Chromium takes 62 nested constructs.
 pub const MAX_NESTING: usize = 60;
-/// Parsed shader IR may nest this deep.
-pub const MAX_TEXT_NESTING: usize = MAX_NESTING;
 pub const MAX_TEXT_BYTES: usize = 64 << 20;
 /// The words of a lane's array. WGSL promises 8 kB of private memory, and browsers give more.
 pub const MAX_ARRAY_WORDS: u32 = 16_000;

@@ -102,17 +102,16 @@ fn random_graphs_agree() {
 
 /// Graphs that would nest far deeper than a browser allows, if each branch and cycle had a construct.
 pub fn deep_graphs() -> [(&'static str, Vec<Vec<usize>>); 3] {
-    const DEPTH: usize = 70;
-    let inward_then = |outward: fn(usize) -> Vec<usize>, skip: fn(usize) -> Vec<usize>| {
-        Vec::from_iter(
-            (0..2 * DEPTH)
-                .map(|n| if n < DEPTH { [vec![n + 1], skip(n)].concat() } else { outward(n) }),
-        )
-    };
+    let ifs = (0..128).map(|n| if n < 64 { vec![n + 1, 127 - n] } else { vec![n + 1] });
+    // Each of 33 blocks heads a loop, which one of the 11 blocks after them closes.
+    let back = |latch: usize| (0..3).map(move |arm| 32 - 3 * (latch - 33) - arm);
+    let loops = (0..44).map(|n| {
+        [n + 1].into_iter().chain((n >= 33).then(|| back(n)).into_iter().flatten()).collect()
+    });
     [
-        ("nested ifs", inward_then(|n| vec![n + 1], |n| vec![2 * DEPTH - 1 - n])),
-        ("nested loops", inward_then(|n| vec![n + 1, 2 * DEPTH - 1 - n], |_| vec![])),
-        ("early returns", Vec::from_iter((0..DEPTH).map(|n| vec![n + 1, DEPTH]))),
+        ("nested ifs", ifs.collect()),
+        ("nested loops", loops.collect()),
+        ("early returns", (0..70).map(|n| vec![n + 1, 70]).collect()),
     ]
 }
 

@@ -6,10 +6,7 @@ use cranelift_entity::{SecondaryMap, packed_option::PackedOption};
 use hashbrown::HashMap;
 
 use super::{End, Graph, Node};
-use crate::{
-    ir::{Editor, Type, Var},
-    passes::promote::Lifetime,
-};
+use crate::ir::{Editor, Op, Type, Var};
 
 /// Loops nested deeper than this share one header, to stay within the browser's nesting limit.
 const MAX_LOOP_DEPTH: usize = 8;
@@ -19,7 +16,8 @@ pub struct Forest {
     /// The loop whose body holds each node. For a header, that is the loop around its own.
     pub level: SecondaryMap<Node, PackedOption<Node>>,
     pub is_header: SecondaryMap<Node, bool>,
-    pub lifetime: Lifetime,
+    /// Whether nested loops were made to share a header, so that any value may cross its iterations.
+    pub is_flattened: bool,
 }
 
 pub fn find(graph: &mut Graph, editor: &mut Editor) -> Forest {
@@ -30,7 +28,7 @@ pub fn find(graph: &mut Graph, editor: &mut Editor) -> Forest {
         graph.nodes[node].targets.iter().for_each(|&target| closes_cycle[target] |= seen[target]);
     }
     let (level, is_header) = Default::default();
-    let forest = Forest { level, is_header, lifetime: Lifetime::Fresh };
+    let forest = Forest { level, is_header, is_flattened: false };
     let mut finder = Finder { graph, editor, forest, closes_cycle };
     finder.split(None, &order, 0);
     finder.forest
@@ -76,9 +74,7 @@ impl Finder<'_, '_> {
         let mut detours = HashMap::new();
         let headers =
             Vec::from_iter(entries.into_iter().map(|entries| self.header(entries, &mut detours)));
-        if depth + 1 == MAX_LOOP_DEPTH && !detours.is_empty() {
-            self.forest.lifetime = Lifetime::Unknown;
-        }
+        self.forest.is_flattened |= depth + 1 == MAX_LOOP_DEPTH && !detours.is_empty();
         for source in sources {
             for index in 0..self.graph.nodes[source].targets.len() {
                 let target = self.graph.nodes[source].targets[index];
@@ -111,7 +107,7 @@ impl Finder<'_, '_> {
         self.editor.at = self.graph.nodes[header].code;
         let chosen = self.editor.load(selector, None);
         let end = match entries.len() as u32 {
-            2 => End::Branch(self.editor.op_with(crate::ir::Op::Eq, chosen, 0)),
+            2 => End::Branch(self.editor.op_with(Op::Eq, chosen, 0)),
             count => End::Switch(chosen, (0..count - 1).map(|number| vec![number]).collect()),
         };
         self.graph.finish(self.editor, header, end, &entries);

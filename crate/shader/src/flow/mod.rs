@@ -102,11 +102,16 @@ impl Graph {
     pub fn structurize(mut self, editor: &mut Editor) {
         tidy::tidy(&mut self, editor);
         let forest = loops::find(&mut self, editor);
-        let lifetime = forest.lifetime;
+        let is_flattened = forest.is_flattened;
         let shape = shape::Shape::of(&self, editor, forest);
-        structure::build(&mut self, &shape, editor);
+        let selector = structure::build(&self, &shape, editor);
         self.temporaries.extend(scopes::spill(editor));
-        promote(editor, &self.temporaries, lifetime);
+        if is_flattened {
+            // As parameters, every one of them would be passed along every edge to the header.
+            self.temporaries.drain(..).for_each(|var| editor.keep_as_local(var));
+        }
+        self.temporaries.push(selector);
+        promote(editor, &self.temporaries);
         simplify(editor);
     }
 }

@@ -52,8 +52,9 @@ enum Step {
     Wait,
 }
 
-pub fn build(graph: &mut Graph, shape: &Shape, editor: &mut Editor) {
-    let selector = graph.add_temporary(editor, Some("next"), Type::WORD);
+/// Gives the selector.
+pub fn build(graph: &Graph, shape: &Shape, editor: &mut Editor) -> Var {
+    let selector = editor.add_temporary(Some("next"), Type::WORD);
     editor.at = editor.body;
     let mut builder =
         Builder { graph, shape, editor, selector, breaks: Pending::new(), returns: Vec::new() };
@@ -61,6 +62,7 @@ pub fn build(graph: &mut Graph, shape: &Shape, editor: &mut Editor) {
     let pending = builder.node(Graph::START, context);
     builder.sequence(pending, context);
     builder.end_region(Exit::Unreachable);
+    selector
 }
 
 struct Builder<'a, 'b> {

@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 use silscope_core::ids::{Inst, Value};
 
 use super::{End, Graph, Node};
-use crate::ir::{Editor, Kind};
+use crate::ir::{Editor, Kind, Storage};
 
 /// The most loads and stores that an epilogue may have and still be copied.
 const MAX_EPILOGUE: usize = 96;
@@ -30,7 +30,7 @@ pub fn tidy(graph: &mut Graph, editor: &mut Editor) {
 fn only_trap(graph: &Graph, editor: &Editor, node: Node) -> Option<Inst> {
     let (&last, rest) = editor.regions[graph.nodes[node].code].insts.split_last()?;
     let is_idle = |&inst: &Inst| match editor.insts[inst].kind {
-        Kind::Store(var) => editor.module.vars[var].storage == crate::ir::Storage::Local,
+        Kind::Store(var) => editor.module.vars[var].storage == Storage::Local,
         kind => matches!(kind, Kind::Pure(_) | Kind::Load(_)),
     };
     let trap = &editor.insts[last];

@@ -167,6 +167,12 @@ impl<'a> Editor<'a> {
         self.module.vars.push(Variable { name, ty, storage: Storage::Local, initial: None })
     }
 
+    pub fn keep_as_local(&mut self, temporary: Var) {
+        let wish = mem::take(&mut self.module.vars[temporary].name);
+        self.module.vars[temporary].name = self.local_names.fresh(&wish);
+        self.locals.push(temporary);
+    }
+
     /// Names a value, unless it has a name or is a literal.
     pub fn name(&mut self, value: Value, wish: &str) {
         if self.values[value].name.is_none() && !self.is_literal(value) && !wish.is_empty() {

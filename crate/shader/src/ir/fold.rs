@@ -170,6 +170,19 @@ impl Editor<'_> {
         }
     }
 
+    /// Tests whether a field of bits is all ones without shifting it, as `isFinite` does its exponent.
+    fn fold_full_field(&mut self, field: Value) -> Option<Value> {
+        let (_, masked) = self.definition(field).filter(|&(op, _)| op == Op::And)?;
+        let (_, shifted) = self.definition(masked[0]).filter(|&(op, _)| op == Op::LShr)?;
+        let (mask, count) =
+            (self.bits(masked[1])?, self.bits(shifted[1]).filter(|&count| count < 128)?);
+        let moved = Some(mask << count).filter(|&moved| {
+            mask == self.bound(field) && (moved & self.ty(field).mask()) >> count == mask
+        })?;
+        let bits = self.op_with(Op::And, shifted[0], moved);
+        Some(self.op_with(Op::Eq, bits, moved))
+    }
+
     fn fold_binary(&mut self, op: Op, a: Value, b: Value) -> Option<Value> {
         use Op::*;
         let ty = self.ty(a);
@@ -191,6 +204,7 @@ impl Editor<'_> {
             }
             Eq | ULe | SLe if a == b => true,
             Ne | ULt | SLt if a == b => false,
+            ULe if self.bits(a) == Some(self.bound(b)) => return self.fold_full_field(b),
             ULt if self.bits(a).is_some_and(|a| a >= self.bound(b)) => false,
             ULe if self.bits(a) == Some(0) => true,
             ULe if self.bits(a).is_some_and(|a| a > self.bound(b)) => false,

@@ -1,4 +1,4 @@
-//! Lowers the blocks of a SIL function that can be reached, and the branches between them.
+//! Lowers the blocks of a SIL function that can be reached, and joins the edges into them.
 
 use alloc::{boxed::Box, collections::BTreeSet, format, rc::Rc, vec::Vec};
 
@@ -8,7 +8,7 @@ use silscope_core::{
     diagnostic::Diagnostic,
     ids::{Block, FuncId, Site, Value},
     interpret::Trap,
-    ir::{Def, Function, InstRef, Name, Opcode},
+    ir::{Def, Function, InstRef, Module, Name, Opcode},
     types::{Substitution, Type as SilType},
 };
 
@@ -19,7 +19,7 @@ use super::{
 };
 use crate::{
     flow::{End, Node},
-    ir::{Op, Type, Var},
+    ir::Var,
 };
 
 const MAX_CALL_DEPTH: usize = 48;
@@ -76,16 +76,28 @@ impl<'s> Frame<'s> {
 }
 
 /// The blocks from which every way that ends at all ends in a trap.
-fn doomed_blocks(function: &Function) -> EntitySet<Block> {
-    let (dead_ends, mut doomed) = (dead_end_blocks(function), EntitySet::new());
-    let traps =
-        |&block: &Block| function.terminator(block).is_some_and(|end| end.is(Opcode::Unreachable));
-    let mut pending = Vec::from_iter(function.blocks().filter(traps));
-    while let Some(block) = pending.pop() {
-        if dead_ends.contains(block) && !doomed.contains(block) {
-            doomed.insert(block);
-            pending.extend(function.predecessors(block));
+fn doomed_blocks(sil: &Module, function: &Function) -> EntitySet<Block> {
+    let dead_ends = dead_end_blocks(function);
+    let leading_to = |is_end: &dyn Fn(InstRef) -> bool| {
+        let mut pending =
+            Vec::from_iter(function.all_insts().filter(|&inst| is_end(inst)).map(InstRef::block));
+        let mut blocks = EntitySet::new();
+        while let Some(block) = pending.pop() {
+            if dead_ends.contains(block) && !blocks.contains(block) {
+                blocks.insert(block);
+                pending.extend(function.predecessors(block));
+            }
         }
+        blocks
+    };
+    // Where the prelude lacks something, its `unreachable` stands for code that would have gone on.
+    let unfinished = leading_to(&|inst| {
+        let callee = inst.as_apply_site().and_then(|site| site.direct_callee());
+        callee.is_some_and(|callee| sil.context.text(sil[callee].name).starts_with("$missing_"))
+    });
+    let mut doomed = leading_to(&|inst| inst.is(Opcode::Unreachable));
+    for block in unfinished.iter() {
+        doomed.remove(block);
     }
     doomed
 }
@@ -137,7 +149,7 @@ impl<'s> Lowerer<'_, 's> {
                     Err(Stop::Ended) => {}
                     Err(_)
                         if doomed
-                            .get_or_insert_with(|| doomed_blocks(frame.function))
+                            .get_or_insert_with(|| doomed_blocks(self.program.sil, frame.function))
                             .contains(block)
                             && self.program.lowered_insts <= MAX_LOWERED_INSTS =>
                     {
@@ -300,7 +312,7 @@ impl<'s> Lowerer<'_, 's> {
         leaves.len() == cells.len() && leaves.iter().zip(cells).all(fits)
     }
 
-    fn go_to(&mut self, frame: &mut Frame, block: Block, leaves: Leaves) -> Lowered {
+    pub(super) fn go_to(&mut self, frame: &mut Frame, block: Block, leaves: Leaves) -> Lowered {
         let cells = self.param_cells(frame, block)?;
         let leaves = if cells.is_empty() { Leaves::new() } else { leaves };
         if !self.fits(&leaves, &cells) {
@@ -396,130 +408,5 @@ impl<'s> Lowerer<'_, 's> {
         self.store_cells(homes, leaves)?;
         self.finish(End::Jump, &[to]);
         Ok(())
-    }
-
-    fn branch(&mut self, frame: &mut Frame, inst: InstRef) -> Lowered {
-        let nodes = match inst.opcode() {
-            Opcode::Br => [Some(self.node), None],
-            _ => self.scalar(frame, inst.operand(0)).map(|condition| self.fork(condition))?,
-        };
-        for (edge, node) in inst.successors().zip(nodes) {
-            let Some(node) = node else { continue };
-            self.enter(node);
-            let leaves = self.all_leaves(frame, edge.arguments)?;
-            self.go_to(frame, edge.block, leaves)?;
-        }
-        Ok(())
-    }
-
-    /// Ends the current node, and gives a node for each of the arms that the value can select. The
-    /// last arm takes every number that the others do not list.
-    pub(super) fn dispatch(&mut self, value: Value, mut arms: Vec<Vec<u32>>) -> Vec<(usize, Node)> {
-        arms.pop();
-        if self.editor.is_literal(value) || arms.is_empty() {
-            let number = self.editor.bits(value).unwrap_or(0) as u32;
-            let arm = arms.iter().position(|numbers| numbers.contains(&number));
-            return [(arm.unwrap_or(arms.len()), self.node)].into();
-        }
-        if let [numbers] = &arms[..]
-            && let [number] = numbers[..]
-        {
-            let matches = self.editor.op_with(Op::Eq, value, number.into());
-            return self
-                .fork(matches)
-                .into_iter()
-                .enumerate()
-                .filter_map(|(arm, node)| Some((arm, node?)))
-                .collect();
-        }
-        let nodes = Vec::from_iter((0..=arms.len()).map(|_| self.new_node()));
-        let word = self.editor.resize(Op::ZExt, value, Type::WORD);
-        self.finish(End::Switch(word, arms), &nodes);
-        nodes.into_iter().enumerate().collect()
-    }
-
-    /// For each arm of a `switch_enum` or `select_enum` that some case takes, those cases.
-    pub(super) fn cases_by_arm(
-        &self,
-        inst: InstRef,
-        shape: &Shape,
-    ) -> Lowered<Vec<(usize, Vec<u32>)>> {
-        let cx = self.program.cx;
-        let Some(cases) = cx.cases(shape.ty).filter(|_| shape.is_enum) else {
-            return unsupported(format!("the cases of `{}` are not known", cx.type_text(shape.ty)));
-        };
-        let mut arms = alloc::vec![Vec::new(); inst.members().count() + 1];
-        (0..)
-            .zip(cases)
-            .for_each(|(number, case)| arms[inst.case_position(case.name)].push(number));
-        Ok(arms.into_iter().enumerate().filter(|(_, cases)| !cases.is_empty()).collect())
-    }
-
-    fn switch_enum(&mut self, frame: &mut Frame, inst: InstRef) -> Lowered {
-        let shape = self.object_shape(frame, inst.operand(0))?;
-        let (arms, tag) = (self.cases_by_arm(inst, &shape)?, self.tag(frame, inst.operand(0))?);
-        if arms.is_empty() {
-            return self.trap(Trap::unreachable());
-        }
-        let whole = self.leaves(frame, inst.operand(0))?;
-        for (index, node) in
-            self.dispatch(tag, arms.iter().map(|(_, cases)| cases.clone()).collect())
-        {
-            let (arm, cases) = &arms[index];
-            if *arm >= inst.target_count() {
-                self.abandon(node);
-                continue;
-            }
-            self.enter(node);
-            let leaves = match frame.function.params(inst.target(*arm)) {
-                [] => Leaves::new(),
-                // In ownership SSA, the default receives the enum itself.
-                &[param, ..] if self.shape(frame, param)?.ty == shape.ty => whole.clone(),
-                _ => whole.get(shape.parts[cases[0] as usize].cells()).unwrap_or_default().into(),
-            };
-            self.go_to(frame, inst.target(*arm), leaves)?;
-        }
-        Ok(())
-    }
-
-    fn switch_value(&mut self, frame: &mut Frame, inst: InstRef) -> Lowered {
-        let value = self.scalar(frame, inst.operand(0))?;
-        let cases = inst.operands()[1..]
-            .iter()
-            .map(|&case| self.scalar(frame, case))
-            .collect::<Lowered<Vec<_>>>()?;
-        let mut seen = BTreeSet::new();
-        let number = |&case: &Value| {
-            self.editor
-                .bits(case)
-                .filter(|&bits| seen.insert(bits))
-                .map(|bits| [bits as u32].into())
-        };
-        let numbers: Option<Vec<Vec<u32>>> = cases.iter().map(number).collect();
-        let nodes = match numbers.filter(|_| self.editor.ty(value).words() == 1) {
-            Some(numbers) => self.dispatch(value, [numbers, [Vec::new()].into()].concat()),
-            None => self.compare_in_turn(value, &cases),
-        };
-        for (arm, node) in nodes {
-            self.enter(node);
-            match arm < inst.target_count() {
-                true => self.go_to(frame, inst.target(arm), Leaves::new())?,
-                false => self.abandon(node),
-            }
-        }
-        Ok(())
-    }
-
-    fn compare_in_turn(&mut self, value: Value, cases: &[Value]) -> Vec<(usize, Node)> {
-        let mut nodes = Vec::new();
-        for (arm, &case) in cases.iter().enumerate() {
-            let matches = self.editor.op(Op::Eq, &[value, case]);
-            let [taken, next] = self.fork(matches);
-            nodes.extend(taken.map(|node| (arm, node)));
-            let Some(next) = next else { return nodes };
-            self.enter(next);
-        }
-        nodes.push((cases.len(), self.node));
-        nodes
     }
 }

@@ -8,6 +8,7 @@
 //! Lowering is optimistic. What it finds to have been wrong goes into the [`Plan`], and it starts over.
 
 mod body;
+mod branches;
 mod builtins;
 mod calls;
 mod instance;

@@ -1,23 +1,21 @@
 //! `add-fuel`: makes every lane stop by itself, since a browser cannot stop a running shader.
 //!
 //! A lane has one word, `@fuel`. Each iteration of a loop takes its cost from it, and leaves the loop
-//! once it is not positive. A trap leaves no construct: it sets the word to minus its own number, unless the
+//! once it is not positive. A trap is no branch: it sets the word to minus its own number, unless the
 //! lane has stopped before. The lane then runs on, out of every loop, to results that nobody reads.
 
-use alloc::{format, vec::Vec};
+use alloc::format;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use silscope_core::{
     history::{ChangeKind, Log},
-    ids::{FuncId, Inst},
+    ids::{FuncId, Inst, Value},
 };
 
 use crate::ir::{Editor, Exit, Function, Kind, Module, Op, Region, Storage, Type, Var};
 
 /// Keeps a cost well below the fuel, and subtracting it from overflowing.
 const MAX_COST: u64 = 1 << 24;
-/// With so many checks in a row, it pays to find out which one failed only when one did.
-const MIN_CHECKS_FOR_BRANCH: usize = 4;
 
 pub fn add_fuel(module: &mut Module, log: &mut Log) {
     if module.find_global(Storage::Fuel).is_some() {
@@ -112,17 +110,18 @@ struct Fueller<'a, 'b> {
 
 impl Fueller<'_, '_> {
     fn region(&mut self, region: Region) {
-        let mut checks = Vec::new();
-        for inst in self.editor.take(region) {
+        let (insts, mut first_failure) = (self.editor.take(region), None);
+        for (index, &inst) in insts.iter().enumerate() {
             let (kind, regions) =
                 (self.editor.insts[inst].kind, self.editor.insts[inst].regions.clone());
-            match kind {
-                Kind::TrapIf(trap) => {
-                    checks.push((inst, trap.index() as u32 + 1));
-                    continue;
-                }
-                Kind::Pure(_) | Kind::Load(_) | Kind::Store(_) => {}
-                _ => self.record_traps(core::mem::take(&mut checks)),
+            if let Kind::TrapIf(trap) = kind {
+                let mut rest = insts[index + 1..].iter().map(|&next| self.editor.insts[next].kind);
+                let next = rest
+                    .find(|kind| !matches!(kind, Kind::Pure(_) | Kind::Load(_) | Kind::Store(_)));
+                let has_more =
+                    matches!(next, Some(Kind::TrapIf(next)) if next.index() > trap.index());
+                first_failure = self.check(inst, trap.index() as u32 + 1, first_failure, has_more);
+                continue;
             }
             self.editor.keep(inst);
             let iteration = |&region| cost(&self.editor, region, self.costs);
@@ -135,39 +134,37 @@ impl Fueller<'_, '_> {
         }
     }
 
-    /// Checks with no branch or call between them share one update of the fuel.
-    fn record_traps(&mut self, checks: Vec<(Inst, u32)>) {
-        let Some(&(last, last_number)) = checks.last() else { return };
-        self.editor.because(|| match checks.len() {
-            1 => format!("A lane cannot stop, so a failed check records itself as trap {last_number} and empties the fuel"),
-            count => format!("A lane cannot stop, so the first of these {count} checks to fail records its number and empties the fuel"),
+    /// Checks in a row share one update of the fuel. Their numbers rise, so the least among those
+    /// that fail is the first; that is given back while there are more to come.
+    fn check(
+        &mut self,
+        inst: Inst,
+        number: u32,
+        earlier: Option<Value>,
+        has_more: bool,
+    ) -> Option<Value> {
+        self.editor.because(|| match has_more {
+            true => format!("If this check is the first to fail, the last one in the row records trap {number} for it"),
+            false => format!("A lane cannot stop, so a failed check records itself as trap {number} and empties the fuel"),
         });
-        let conditions =
-            Vec::from_iter(checks.iter().map(|&(check, _)| self.editor.insts[check].args[0]));
-        self.editor.derive_from(last);
-        let any = conditions[1..]
-            .iter()
-            .fold(conditions[0], |any, &failed| self.editor.op(Op::Or, &[any, failed]));
-        let after = self.editor.at;
-        let rarely = (checks.len() >= MIN_CHECKS_FOR_BRANCH)
-            .then(|| self.editor.construct(Kind::If, &[any], 2));
-        self.editor.at = rarely.map_or(after, |test| self.editor.insts[test].regions[0]);
-        let mut first_failure = self.editor.word(last_number);
-        for (&(check, number), &failed) in checks.iter().zip(&conditions).rev().skip(1) {
-            self.editor.derive_from(check);
-            let number = self.editor.word(number);
-            first_failure = self.editor.select(failed, number, first_failure);
-            self.editor.erase(check);
+        self.editor.derive_from(inst);
+        let mut args = [self.editor.insts[inst].args[0], self.editor.word(number)];
+        if has_more || earlier.is_some() {
+            let none = self.editor.word(i32::MAX as u32);
+            let own = self.editor.select(args[0], args[1], none);
+            let first = earlier.map_or(own, |earlier| self.editor.op(Op::SMin, &[earlier, own]));
+            self.editor.name(first, "first_failure");
+            if has_more {
+                self.editor.erase(inst);
+                return Some(first);
+            }
+            args = [self.editor.op(Op::Ne, &[first, none]), first];
         }
-        self.editor.insts[last].kind = Kind::Call(self.helpers.trap_if(self.editor.module));
-        self.editor.insts[last].args = [any, first_failure].into_iter().collect();
-        self.editor.keep(last);
-        self.editor.record(last, ChangeKind::Modified);
-        for arm in rarely.map(|test| self.editor.insts[test].regions.clone()).unwrap_or_default() {
-            self.editor.at = arm;
-            self.editor.exit(Exit::If, &[]);
-        }
-        self.editor.at = after;
+        self.editor.insts[inst].kind = Kind::Call(self.helpers.trap_if(self.editor.module));
+        self.editor.insts[inst].args = args.into_iter().collect();
+        self.editor.keep(inst);
+        self.editor.record(inst, ChangeKind::Modified);
+        None
     }
 
     fn burn_in(&mut self, inst: Inst, cost: u32) {

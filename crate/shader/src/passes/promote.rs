@@ -10,20 +10,16 @@ use silscope_core::{
 
 use crate::ir::{Editor, Exit, Function, Kind, Region, Var};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Lifetime {
-    /// A variable that is first mentioned inside a loop is dead at the start of each iteration.
-    Fresh,
-    Unknown,
-}
-
-pub fn promote(editor: &mut Editor, vars: &[Var], lifetime: Lifetime) {
-    let mut survey = Survey::default();
-    survey.slots = vars.iter().map(|&var| Slot::new(var)).collect();
-    survey.index = vars.iter().enumerate().map(|(index, &var)| (var, index)).collect();
+/// A variable that is first mentioned inside a loop must be dead at the start of each iteration.
+pub fn promote(editor: &mut Editor, vars: &[Var]) {
+    let mut survey = Survey {
+        slots: vars.iter().map(|&var| Slot::new(var)).collect(),
+        index: vars.iter().enumerate().map(|(index, &var)| (var, index)).collect(),
+        ..Survey::default()
+    };
     survey.region(editor, editor.body, &mut Vec::new());
     let (trail, around) = Default::default();
-    let mut promoter = Promoter { editor, survey, lifetime, trail, around };
+    let mut promoter = Promoter { editor, survey, trail, around };
     promoter.region(promoter.editor.body);
 }
 
@@ -97,7 +93,6 @@ struct Open {
 struct Promoter<'a, 'b> {
     editor: &'a mut Editor<'b>,
     survey: Survey,
-    lifetime: Lifetime,
     /// Earlier values of slots, to restore when a region ends.
     trail: Vec<(usize, Option<Value>)>,
     around: Vec<Open>,
@@ -181,9 +176,7 @@ impl Promoter<'_, '_> {
         };
         let results = those(&|slot| slot.last_load > end || slot.carriers > 0);
         let is_loop = self.editor.insts[inst].kind == Kind::Loop;
-        let carried = those(&|slot| {
-            is_loop && (self.lifetime == Lifetime::Unknown || slot.first_mention < start)
-        });
+        let carried = those(&|slot| is_loop && slot.first_mention < start);
         self.pass(inst, &carried);
         carried.iter().for_each(|&slot| self.survey.slots[slot].carriers += 1);
         self.around.push(Open { inst, results: results.clone(), carried: carried.clone() });

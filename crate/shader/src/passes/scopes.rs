@@ -5,14 +5,14 @@ use alloc::vec::Vec;
 use cranelift_entity::{SecondaryMap, packed_option::PackedOption};
 use silscope_core::ids::Value;
 
-use super::promote::{Lifetime, promote};
-use crate::ir::{Editor, Region, Var};
+use super::promote::promote;
+use crate::ir::{Editor, Kind, Region, Var};
 
 /// Passes such values out as the results of constructs. Each must have been computed earlier in the
 /// same iteration of every loop around its definition.
 pub fn repair(editor: &mut Editor) {
     let vars = spill(editor);
-    promote(editor, &vars, Lifetime::Fresh);
+    promote(editor, &vars);
 }
 
 /// Passes such values through new variables, and gives those.
@@ -54,7 +54,7 @@ impl Spiller<'_, '_> {
             self.editor.keep(inst);
             let data = &self.editor.insts[inst];
             let (kind, regions, results) = (data.kind, data.regions.clone(), data.results.clone());
-            if let (crate::ir::Kind::Loop, &[body, continuing]) = (kind, &regions[..]) {
+            if let (Kind::Loop, &[body, continuing]) = (kind, &regions[..]) {
                 let shared = self.open_region(body);
                 self.load_at_uses(continuing);
                 shared.into_iter().for_each(|value| self.visible[value] = false);
