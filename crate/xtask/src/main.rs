@@ -20,7 +20,7 @@ Usage: cargo xtask TASK
   build [--debug]   Build the wasm module into pkg/ and the site into dist/
   test              Run the Rust tests, then the browser tests on a fresh build
   lint              Check formatting and lints, of Rust and of TypeScript
-  bench [FILTER]    Run the benchmarks
+  bench [NAME]      Run the benchmarks: command, kernels, or browser, which runs command first
 
 --debug builds the wasm module without optimization, which is quicker to compile.";
 
@@ -34,7 +34,9 @@ fn main() -> ExitCode {
         ["build", "--debug"] => build(Profile::Debug),
         ["test"] => test(),
         ["lint"] => lint(),
-        ["bench", ref filter @ ..] => bench(filter),
+        ["bench"] => bench("kernels").and_then(|()| bench_browser()),
+        ["bench", "browser"] => bench_browser(),
+        ["bench", name @ ("command" | "kernels")] => bench(name),
         ["help" | "--help" | "-h"] => {
             println!("{USAGE}");
             Ok(())
@@ -94,6 +96,8 @@ fn build_wasm(profile: Profile) -> Result<()> {
 
 fn test() -> Result<()> {
     setup::test_tools()?;
+    // Some of the Rust tests drive Chromium too.
+    setup::npm_packages()?;
     setup::with_software_gpu(command("cargo")).args(["test", "--workspace"]).run()?;
     build(Profile::Optimized)?;
     command("npm").args(["test", "--silent"]).run()
@@ -111,9 +115,15 @@ fn lint() -> Result<()> {
         .run()
 }
 
-fn bench(filter: &[&str]) -> Result<()> {
-    setup::with_software_gpu(command("cargo"))
-        .args(["bench", "--workspace", "--bench", "*", "--"])
-        .args(filter)
-        .run()
+fn bench(name: &str) -> Result<()> {
+    setup::test_tools()?;
+    setup::npm_packages()?;
+    setup::with_software_gpu(command("cargo")).args(["bench", "--bench", name]).run()
+}
+
+/// It reads the inputs that the command's benchmark writes.
+fn bench_browser() -> Result<()> {
+    bench("command")?;
+    build(Profile::Optimized)?;
+    command("node").arg("benches/browser.js").run()
 }

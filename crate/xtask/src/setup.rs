@@ -64,14 +64,27 @@ fn tool_in(prefix: &Path, name: &str) -> Result<Command> {
     Ok(tool)
 }
 
-/// Chromium and SPIRV-Tools.
+/// Chromium, SPIRV-Tools, and on Linux the Vulkan loader, through which wgpu finds an adapter.
 pub fn test_tools() -> Result<()> {
     let has_browser = env::var_os("CHROMIUM").is_some() || is_installed("chromium");
-    let missing: Vec<&str> =
-        [("chromium", has_browser), ("spirv-tools", is_installed("spirv-val"))]
-            .into_iter()
-            .filter_map(|(package, present)| (!present).then_some(package))
-            .collect();
+    let libraries = command("/sbin/ldconfig").arg("--print-cache").answer();
+    let has_vulkan = libraries.is_none_or(|libraries| libraries.contains("libvulkan.so.1"));
+    let vulkan = if is_installed("apt-get") {
+        "libvulkan1"
+    } else if is_installed("pacman") {
+        "vulkan-icd-loader"
+    } else {
+        "vulkan-loader"
+    };
+    let packages = [
+        ("chromium", has_browser),
+        ("spirv-tools", is_installed("spirv-val")),
+        (vulkan, has_vulkan),
+    ];
+    let missing: Vec<&str> = packages
+        .into_iter()
+        .filter_map(|(package, present)| (!present).then_some(package))
+        .collect();
     if missing.is_empty() {
         return Ok(());
     }
