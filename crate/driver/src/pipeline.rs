@@ -8,7 +8,7 @@ use silscope_core::{
     ids::FuncId,
     interpret::{Signature, find_entry},
     ir::{Editor, Linkage, Module},
-    passes,
+    passes::{self, OPTIMIZE},
 };
 use silscope_shader::{self as shader, spirv::Spirv};
 
@@ -30,7 +30,7 @@ impl Pass {
 
     /// The passes of `-O`.
     pub fn optimize() -> Vec<Self> {
-        passes::OPTIMIZE.iter().filter_map(|name| passes::find(name)).map(Self::Sil).collect()
+        OPTIMIZE.iter().filter_map(|name| passes::find(name)).map(Self::Sil).collect()
     }
 
     pub fn find(name: &str) -> Result<Self, Diagnostic> {
@@ -92,11 +92,13 @@ pub struct Compilation {
     entry: Option<FuncId>,
     /// How many of the shader passes have run, in the GPU's order.
     lowered: usize,
+    /// Whether the last passes were those of `-O`.
+    is_optimized: bool,
 }
 
 impl Compilation {
     pub fn new(ir: Ir) -> Self {
-        Self { ir, entry: None, lowered: 0 }
+        Self { ir, entry: None, lowered: 0, is_optimized: false }
     }
 
     /// Chooses the function to run, by its SIL or Swift name; without a name, the likeliest.
@@ -166,7 +168,7 @@ impl Compilation {
         passes: &[Pass],
         observer: &mut dyn Observer,
     ) -> Result<(), Diagnostic> {
-        for &pass in passes {
+        for (index, &pass) in passes.iter().enumerate() {
             let was_sil = matches!(self.ir, Ir::Sil(_));
             if !matches!(pass, Pass::Sil(_)) {
                 self.structurize(observer)?;
@@ -174,6 +176,8 @@ impl Compilation {
             if !(was_sil && matches!(pass, Pass::Structurize)) {
                 observer.step(self, pass)?;
             }
+            let done = passes[..=index].iter().rev().map(|pass| pass.name());
+            self.is_optimized = done.take(OPTIMIZE.len()).eq(OPTIMIZE.iter().rev().copied());
         }
         Ok(())
     }
@@ -183,7 +187,9 @@ impl Compilation {
         let entry = self.entry()?;
         let needed = shader::sil_passes(module, entry);
         self.entry = Some(entry);
-        for name in needed {
+        // Raw SIL needs `-O`, but not twice.
+        let rest = needed.strip_prefix(OPTIMIZE).filter(|_| self.is_optimized);
+        for name in rest.unwrap_or(&needed) {
             observer.step(self, Pass::find(name)?)?;
         }
         observer.step(self, Pass::Structurize)

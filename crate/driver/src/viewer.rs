@@ -5,7 +5,7 @@ use silscope_core::{diagnostic::Diagnostic, passes};
 
 use crate::{
     excerpt::Excerpt,
-    history::{Function, History},
+    history::{Function, History, Step},
     ir::{Ir, Reading, runnable_functions},
     listing::Language,
     pipeline::{Compilation, Pass},
@@ -200,8 +200,12 @@ impl Viewer {
             .as_deref()
             .map_or(String::new(), |entry| format!(" --entry {}", quoted(entry)));
         let whole = pipeline_flags(self.passes.iter().map(|pass| pass.name()));
-        let so_far =
-            pipeline_flags(view.steps[1..=view.step].iter().map(|step| step.pass.as_str()));
+        // `structurize` runs by itself the SIL passes that it needs.
+        let is_sil = |step: &Step| step.language == Language::Sil;
+        let is_named =
+            |step: &&Step| !(step.implied && is_sil(step)) || is_sil(&view.steps[view.step]);
+        let steps = view.steps[1..=view.step].iter().filter(is_named);
+        let so_far = pipeline_flags(steps.map(|step| step.pass.as_str()));
         let mut commands = match view.steps[view.step].language {
             Language::Spirv => format!("silscope emit {file}{entry}{whole} --to spirv-text"),
             Language::Wgsl => format!("silscope emit {file}{entry}{whole} --to wgsl"),

@@ -9,10 +9,13 @@ export function CheckNote({ check }: { check: SampleCheck | undefined }): JSX.El
   if (differences.length === 0) {
     return <p class="plus">✓ The interpreter agrees on all {count(sampled, "sampled lane")}.</p>;
   }
+  const areClose = differences.every(({ isClose }) => isClose);
   return (
-    <details class="differences">
+    <details class={areClose ? undefined : "minus"}>
+      {" "}
       <summary>
-        ≠ {differences.length} of {count(sampled, "sampled lane")} differ from the interpreter
+        {areClose ? "≈" : "✗"} {differences.length} of {count(sampled, "sampled lane")} differ from
+        the interpreter
         {check.ulps !== undefined && `, by at most ${count(check.ulps, "ULP")}`}
       </summary>
       <ul>
