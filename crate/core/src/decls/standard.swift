@@ -133,6 +133,7 @@ struct LazySequence<Base> {
   var _base: Base
   typealias Element = Base.Element
   typealias Elements = Base
+  typealias SubSequence = Slice<LazySequence<Base>>
   typealias Index = Base.Index
   typealias Iterator = Base.Iterator
 }
@@ -144,6 +145,7 @@ struct LazyMapSequence<Base, Mapped> {
   }
   typealias Element = Mapped
   typealias Elements = LazyMapSequence<Base, Mapped>
+  typealias SubSequence = LazyMapSequence<Base.SubSequence, Mapped>
   typealias Index = Base.Index
 }
 // A closure's `Bool` comes back directly even in generic code, so these spell out its SIL type.

@@ -80,7 +80,8 @@ pub struct Runnable(Compilation);
 impl Runnable {
     pub fn new(compilation: &Compilation) -> Result<Self, Diagnostic> {
         let mut complete = compilation.clone();
-        let passes = ["link-prelude", "move-only-checker"].into_iter().map(Pass::find);
+        let passes =
+            ["link-prelude", "move-only-checker", "definite-init"].into_iter().map(Pass::find);
         let passes = complete.applicable(passes.collect::<Result<_, _>>()?);
         complete.apply(&passes, &mut Unobserved)?;
         Ok(Self(complete))

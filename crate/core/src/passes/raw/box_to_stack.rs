@@ -98,8 +98,24 @@ fn plan(
             plan.bookkeeping.push(user.id);
         }
     }
+    if plan.marker.is_none() && function.is_ossa && cx.is_trivial(content) != Some(true) {
+        check_filled(allocation, &plan)?;
+    }
     plan.last_releases = last_releases(allocation, &plan, liveness, dead_ends)?;
     Ok(plan)
+}
+
+/// A box may be released empty without the verifier's noticing, but a slot may not be destroyed so.
+fn check_filled(allocation: InstRef<'_>, plan: &Plan) -> Result<(), Refusal> {
+    let function = allocation.function;
+    let users = plan.projections.iter().flat_map(|&it| function.users(function.inst(it).result()));
+    let empties = |user: &InstRef<'_>| user.is(Opcode::Load) && user.has(Flag::Take);
+    let fills = |user: &InstRef<'_>| user.is(Opcode::Store) && user.has(Flag::Init);
+    let takes = users.clone().filter(empties).count();
+    if users.clone().next().is_none() || takes > 0 && takes >= users.filter(fills).count() {
+        return Err(Refusal::new("it may be empty when it is released"));
+    }
+    Ok(())
 }
 
 /// Nothing else refers to the box, so it dies with its last use on each path.

@@ -14,17 +14,37 @@ use super::{base_address, bypass, emit_again, insts_where, is_noncopyable, mark_
 use crate::{
     Context, Symbol,
     analysis::BlockOrder,
+    diagnostic::Diagnostic,
+    history::Log,
     ir::{Def, Draft, Editor, Flag, Function, Inst, InstRef, Opcode, Ownership, Position, Value},
     transform::{Refusal, subject},
     types::{Type, TypeKind},
+    verify_function,
 };
 
+/// A function that breaks the rules for noncopyable values would not verify afterwards, so the
+/// changes are tried on a copy first.
 pub fn run(editor: &mut Editor<'_>) {
+    if let Some(&marker) = insts_where(editor, is_marker).first() {
+        let mut trial = editor.module().clone();
+        resolve(&mut Editor::new(&mut trial, editor.id(), &mut Log::default()));
+        if verify_function(&trial, editor.id()).iter().any(Diagnostic::is_error) {
+            let refusal = Refusal::new(
+                "its function uses a value that it has moved, or moves one that it may not",
+            );
+            return refusal.report(editor, marker, "stays");
+        }
+    }
+    resolve(editor);
+}
+
+fn is_marker(inst: InstRef<'_>) -> bool {
+    matches!(inst.opcode(), Opcode::MarkUnresolvedNonCopyableValue | Opcode::MarkUnresolvedMoveAddr)
+}
+
+fn resolve(editor: &mut Editor<'_>) {
     use Opcode::*;
     let cx = editor.context();
-    let is_marker = |inst: InstRef<'_>| {
-        matches!(inst.opcode(), MarkUnresolvedNonCopyableValue | MarkUnresolvedMoveAddr)
-    };
     let markers = insts_where(editor, is_marker);
     if !markers.is_empty() && editor.is_ossa {
         let is_copy =

@@ -131,9 +131,11 @@ fn plan(
     let is_argument = function.defining_inst(variable).is_none();
     let initial =
         if is_argument { State { full: all, empty: 0 } } else { State { full: 0, empty: all } };
-    let covered = Vec::from_iter(
-        events.iter().map(|it| state::parts_where(&leaves, |leaf| leaf.path.starts_with(&it.path))),
-    );
+    let covered = Vec::from_iter(events.iter().map(|it| {
+        state::parts_where(&leaves, |leaf| {
+            leaf.path.starts_with(&it.path) || it.path.starts_with(&leaf.path)
+        })
+    }));
     let states = state::before_each(function, start, initial, &events, &covered);
 
     let mut plan = Plan { start, leaves, steps: Vec::new(), flagged: 0 };
@@ -141,8 +143,20 @@ fn plan(
         let refuse = |why| Err(Refusal::at(event.inst, why));
         let has_deinit = is_noncopyable(cx, function.ty(event.address)) && parts.count_ones() > 1;
         match event.action {
+            Action::Read | Action::Take if state.empty & parts & counted != 0 => {
+                return refuse("it may be used before it is initialized");
+            }
+            Action::Read => continue,
             // An object without properties to set has nothing to follow.
             Action::Release if is_object && plan.leaves[0].path.is_empty() => continue,
+            // An object that lacks a property is freed without its deinit.
+            Action::Release
+                if is_object
+                    && state.empty & !state.full != 0
+                    && function.ty(event.address) == ty =>
+            {
+                plan.flagged |= state.uncertain() & counted;
+            }
             Action::Release if is_object && state.empty != 0 => {
                 return refuse("the initializer may fail before it has set every property");
             }

@@ -11,7 +11,7 @@ use crate::{
     ir::{Draft, Editor, Flag, Function, Inst, Opcode, Position, Value},
     passes::raw::insts_where,
     transform::subject,
-    types::Type,
+    types::{Type, TypeKind},
 };
 
 /// The `alloc_stack` or `alloc_box` of a variable.
@@ -43,6 +43,12 @@ pub fn apply(editor: &mut Editor<'_>, variable: Value, plan: &Plan) {
             continue;
         }
         explain(editor, event, *parts, *state);
+        if event.action == Action::Release
+            && editor.context().nominal(editor.ty(event.address)).is_some()
+        {
+            free_partial_object(editor, plan, &flags, event, *state);
+            continue;
+        }
         if is_replaced && event.action != Action::Release {
             destroy_what_is_there(editor, plan, &flags, event, state.full & parts, *state);
         }
@@ -96,8 +102,25 @@ fn rewrite_event(editor: &mut Editor<'_>, event: &Event, is_replaced: bool, is_e
         Action::Release if is_empty => {
             editor.modify(event.inst, &Draft::unary(Opcode::DeallocBox, event.address))
         }
-        Action::Initialize | Action::Take | Action::Release => {}
+        Action::Initialize | Action::Read | Action::Take | Action::Release => {}
     }
+}
+
+fn free_partial_object(
+    editor: &mut Editor<'_>,
+    plan: &Plan,
+    flags: &[(usize, Value)],
+    release: &Event,
+    state: State,
+) {
+    let (cx, object, at) = (editor.context(), release.address, Position::Before(release.inst));
+    let borrowed = editor.emit_value(at, Draft::unary(Opcode::BeginBorrow, object));
+    let inside = Event { address: borrowed, path: release.path.clone(), ..*release };
+    destroy_what_is_there(editor, plan, flags, &inside, state.full, state);
+    editor.emit(at, Draft::unary(Opcode::EndBorrow, borrowed));
+    let metatype = cx.lowered(cx.intern(TypeKind::Metatype(editor.ty(object))));
+    let class = editor.insert_value(at, Draft::new(Opcode::Metatype).result(metatype));
+    editor.modify(release.inst, &Draft::new(Opcode::DeallocPartialRef).operands([object, class]));
 }
 
 fn destroy_what_is_there(
@@ -119,7 +142,10 @@ fn destroy_what_is_there(
             only_if_set(editor, flag, event.inst)
         });
         let project = |address: Value, &index: &usize| {
-            editor.insert_value(at, Draft::field(&cx, address, editor.ty(address), index))
+            let field = Draft::field(&cx, address, editor.ty(address), index);
+            let opcode =
+                if editor.ty(address).is_address() { field.opcode } else { Opcode::RefElementAddr };
+            editor.insert_value(at, Draft { opcode, ..field })
         };
         let address = leaf.path[event.path.len()..].iter().fold(event.address, project);
         editor.emit_destroy(at, address);

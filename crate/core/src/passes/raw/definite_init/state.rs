@@ -15,7 +15,7 @@ use crate::{
 /// One bit for each [`Leaf`].
 pub type Parts = u128;
 
-/// A part of a variable that no event divides.
+/// A part of a variable that nothing writes or takes piecemeal.
 pub struct Leaf {
     pub path: Path,
     pub ty: Type,
@@ -38,7 +38,9 @@ pub fn leaves(cx: &Context, ty: Type, events: &[Event]) -> Vec<Leaf> {
     let (mut leaves, mut pending) = (Vec::new(), Vec::from([Leaf { path: Path::new(), ty }]));
     while let Some(leaf) = pending.pop() {
         let divides = |event: &Event| {
-            event.path.len() > leaf.path.len() && event.path.starts_with(&leaf.path)
+            event.action != Action::Read
+                && event.path.len() > leaf.path.len()
+                && event.path.starts_with(&leaf.path)
         };
         match cx.fields(leaf.ty).filter(|_| events.iter().any(divides)) {
             Some(fields) => {
@@ -98,7 +100,7 @@ pub fn before_each(
                 Action::Take | Action::Destroy => {
                     State { full: state.full & !parts, empty: state.empty | parts }
                 }
-                Action::Release => state,
+                Action::Read | Action::Release => state,
             };
         }
         for next in function.successors(block).filter(|&next| liveness.is_live_in(next)) {

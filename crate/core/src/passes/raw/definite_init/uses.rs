@@ -19,6 +19,7 @@ pub enum Action {
     Initialize,
     /// Writes a value, and destroys the old one if there is one.
     Assign,
+    Read,
     Take,
     /// Destroys the value if there is one.
     Destroy,
@@ -145,7 +146,7 @@ pub fn aliases_users(function: &Function, value: Value) -> Vec<InstRef<'_>> {
     users
 }
 
-/// Reading and changing in place are no events.
+/// Changing in place counts as reading.
 fn action(cx: &Context, user: InstRef<'_>, at: Use) -> Option<(Inst, Action)> {
     use Opcode::*;
     let action = match (user.opcode(), at.index) {
@@ -170,6 +171,7 @@ fn action(cx: &Context, user: InstRef<'_>, at: Use) -> Option<(Inst, Action)> {
         (UnconditionalCheckedCastAddr | UncheckedRefCastAddr | TupleAddrConstructor, _) => {
             Action::Take
         }
+        (Load | LoadBorrow | CopyAddr | ExplicitCopyAddr, 0) => Action::Read,
         (DestroyAddr, _) => Action::Destroy,
         _ => return in_call(cx, user.as_apply_site()?, at.index.checked_sub(1)?),
     };
@@ -187,6 +189,7 @@ fn in_call(cx: &Context, call: ApplySite<'_>, argument: usize) -> Option<(Inst, 
             Some((inst.function.first_inst(edge)?, Action::Initialize))
         }
         Convention::Out => Some((inst.id, Action::Initialize)),
-        convention => convention.transfers_ownership().then_some((inst.id, Action::Take)),
+        convention if convention.transfers_ownership() => Some((inst.id, Action::Take)),
+        _ => Some((inst.id, Action::Read)),
     }
 }
