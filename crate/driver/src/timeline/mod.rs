@@ -48,6 +48,7 @@ struct Snapshot {
     printed: OnceCell<shader::Listing>,
 }
 
+#[allow(clippy::large_enum_variant, reason = "nearly every step is a module")]
 enum Stage {
     /// The input has no pass.
     Module(Option<Pass>, Compilation),
