@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use cranelift_entity::EntitySet;
+use cranelift_entity::SecondaryMap;
 
 use crate::ir::{Block, Function, Inst, Value};
 
@@ -10,7 +10,8 @@ use crate::ir::{Block, Function, Inst, Value};
 /// as its live range, however large the function is.
 #[derive(Default)]
 pub struct Liveness {
-    is_live_in: EntitySet<Block>,
+    /// Not an `EntitySet`, which searches for its largest member after each removal.
+    is_live_in: SecondaryMap<Block, bool>,
     live_in: Vec<Block>,
 }
 
@@ -23,14 +24,15 @@ impl Liveness {
         defines: impl Fn(Block) -> bool,
     ) {
         for block in self.live_in.drain(..) {
-            self.is_live_in.remove(block);
+            self.is_live_in[block] = false;
         }
-        self.live_in.extend(readers.into_iter().filter(|&block| self.is_live_in.insert(block)));
+        let mut is_new = |&block: &Block| !core::mem::replace(&mut self.is_live_in[block], true);
+        self.live_in.extend(readers.into_iter().filter(&mut is_new));
         let mut next = 0;
         while let Some(&block) = self.live_in.get(next) {
             next += 1;
             let before = function.predecessors(block).filter(|&before| !defines(before));
-            self.live_in.extend(before.filter(|&before| self.is_live_in.insert(before)));
+            self.live_in.extend(before.filter(&mut is_new));
         }
     }
 
@@ -46,7 +48,7 @@ impl Liveness {
     }
 
     pub fn is_live_in(&self, block: Block) -> bool {
-        self.is_live_in.contains(block)
+        self.is_live_in[block]
     }
 
     pub fn is_live_out(&self, function: &Function, block: Block) -> bool {

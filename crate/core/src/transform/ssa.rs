@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use cranelift_entity::{EntitySet, SecondaryMap, packed_option::PackedOption};
+use cranelift_entity::{SecondaryMap, packed_option::PackedOption};
 use smallvec::SmallVec;
 
 use super::cfg::private_successor;
@@ -21,7 +21,6 @@ pub struct SsaUpdater {
     dominators: Dominators,
     frontiers: SecondaryMap<Block, SmallVec<[Block; 2]>>,
     liveness: Liveness,
-    defining: EntitySet<Block>,
     ty: Type,
     values: SecondaryMap<Block, Values>,
     touched: Vec<Block>,
@@ -30,6 +29,7 @@ pub struct SsaUpdater {
 
 #[derive(Clone, Copy, Default)]
 struct Values {
+    is_writer: bool,
     entry: PackedOption<Value>,
     defined: PackedOption<Value>,
 }
@@ -44,7 +44,6 @@ impl SsaUpdater {
             frontiers: frontiers(editor, &dominators),
             dominators,
             liveness: Liveness::default(),
-            defining: EntitySet::new(),
             ty: Type::UNKNOWN,
             values: SecondaryMap::new(),
             touched: Vec::new(),
@@ -88,12 +87,12 @@ impl SsaUpdater {
     ) {
         for block in self.touched.drain(..) {
             self.values[block] = Values::default();
-            self.defining.remove(block);
         }
         self.ty = ty;
         self.joins.clear();
-        self.touched.extend(writers.iter().filter(|&&block| self.defining.insert(block)));
-        self.liveness.find(editor, readers.iter().copied(), |it| self.defining.contains(it));
+        self.touched.extend(writers);
+        writers.iter().for_each(|&block| self.values[block].is_writer = true);
+        self.liveness.find(editor, readers.iter().copied(), |it| self.values[it].is_writer);
         let mut next = 0;
         while let Some(&writer) = self.touched.get(next) {
             next += 1;
@@ -113,7 +112,7 @@ impl SsaUpdater {
     }
 
     pub fn define(&mut self, writer: Block, value: Value) {
-        debug_assert!(self.defining.contains(writer));
+        debug_assert!(self.values[writer].is_writer);
         self.values[writer].defined = value.into();
     }
 
