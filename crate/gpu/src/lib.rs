@@ -5,6 +5,7 @@
 mod device;
 mod error;
 mod program;
+mod schedule;
 mod wgsl;
 
 pub use device::{Gpu, Pipeline};

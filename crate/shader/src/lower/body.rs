@@ -93,7 +93,7 @@ fn doomed_blocks(sil: &Module, function: &Function) -> EntitySet<Block> {
     // Where the prelude lacks something, its `unreachable` stands for code that would have gone on.
     let unfinished = leading_to(&|inst| {
         let callee = inst.as_apply_site().and_then(|site| site.direct_callee());
-        callee.is_some_and(|callee| sil.context.text(sil[callee].name).starts_with("$missing_"))
+        callee.is_some_and(|callee| super::is_missing(sil.context.text(sil[callee].name)))
     });
     let mut doomed = leading_to(&|inst| inst.is(Opcode::Unreachable));
     for block in unfinished.iter() {

@@ -27,7 +27,7 @@ use silscope_core::{
     history::Log,
     ids::{FuncId, Site, Value},
     interpret::{Runtime, Signature, Trap, display_name},
-    ir::{self as sil, Opcode, Stage},
+    ir::{self as sil, Opcode},
     passes::OPTIMIZE,
     types::{Substitution, Type as SilType},
 };
@@ -43,16 +43,37 @@ use crate::{
     ir::{Editor, Kind, Module, TrapId},
 };
 
+/// What `-O` resolves: the marks of raw SIL, and calls that may hide a coroutine.
+const NEEDS_OPTIMIZING: &[Opcode] = {
+    use Opcode::*;
+    &[
+        AllocBox,
+        Assign,
+        AssignByWrapper,
+        AssignOrInit,
+        MarkUninitialized,
+        MarkUnresolvedMoveAddr,
+        MarkUnresolvedNonCopyableValue,
+        WitnessMethod,
+    ]
+};
+
+/// Whether the prelude calls this function in the place of something that it lacks.
+fn is_missing(symbol: &str) -> bool {
+    symbol.starts_with("$missing_")
+}
+
 /// The names of the SIL passes that must run before [`structurize`].
 pub fn sil_passes(module: &sil::Module, entry: FuncId) -> Vec<&'static str> {
     let (mut pending, mut seen) = (alloc::vec![entry], HashSet::<FuncId>::from_iter([entry]));
-    let (mut is_unfinished, mut has_coroutine) = (module.stage == Some(Stage::Raw), false);
+    let (mut is_unfinished, mut has_coroutine) = (false, false);
     while let Some(id) = pending.pop() {
         let function = &module[id];
+        let symbol = module.context.text(function.name);
         is_unfinished |=
-            !function.has_body() && Runtime::of(module.context.text(function.name)).is_none();
+            !function.has_body() && Runtime::of(symbol).is_none() && !is_missing(symbol);
         for inst in function.all_insts() {
-            is_unfinished |= inst.is(Opcode::WitnessMethod);
+            is_unfinished |= NEEDS_OPTIMIZING.contains(&inst.opcode());
             has_coroutine |= inst.is(Opcode::BeginApply);
             pending.extend(inst.referenced_function().filter(|&callee| seen.insert(callee)));
         }

@@ -75,6 +75,7 @@ impl<'s> Lowerer<'_, 's> {
             Store | Assign | CopyAddr | ExplicitCopyAddr | MarkUnresolvedMoveAddr => {
                 return self.write(frame, inst);
             }
+            TupleAddrConstructor => return self.write_tuple(frame, inst),
             InjectEnumAddr => {
                 let (address, shape) = (
                     self.leaf(frame, inst.operand(0))?,
@@ -332,14 +333,36 @@ impl<'s> Lowerer<'_, 's> {
         self.store(to, cells, &leaves)
     }
 
-    /// For the instructions whose first operand is a value or its address, and whose second is a place.
-    fn write(&mut self, frame: &Frame, inst: InstRef) -> Lowered {
-        let (address, shape) =
-            (self.leaf(frame, inst.operand(1))?, self.object_shape(frame, inst.operand(1))?);
-        let mut leaves = self.leaves(frame, inst.operand(0))?;
-        if inst.operand_type(0).is_address() {
-            leaves = self.load(&leaves[0], &shape.cells)?;
+    /// An operand's value or, for an address, what it points to.
+    fn contents_of(&mut self, frame: &Frame, operand: Value) -> Lowered<Leaves> {
+        let (leaves, shape) = (self.leaves(frame, operand)?, self.object_shape(frame, operand)?);
+        if frame.function.ty(operand).is_address() {
+            self.load(&leaves[0], &shape.cells)
+        } else {
+            Ok(leaves)
         }
+    }
+
+    /// For the instructions whose first operand is the source, and whose second is the place.
+    fn write(&mut self, frame: &Frame, inst: InstRef) -> Lowered {
+        let leaves = self.contents_of(frame, inst.operand(0))?;
+        self.write_leaves(frame, inst, inst.operand(1), &leaves)
+    }
+
+    fn write_tuple(&mut self, frame: &Frame, inst: InstRef) -> Lowered {
+        let elements = inst.operands()[1..].iter().map(|&element| self.contents_of(frame, element));
+        let leaves = elements.collect::<Lowered<Vec<_>>>()?.concat();
+        self.write_leaves(frame, inst, inst.operand(0), &leaves)
+    }
+
+    fn write_leaves(
+        &mut self,
+        frame: &Frame,
+        inst: InstRef,
+        place: Value,
+        leaves: &[Leaf],
+    ) -> Lowered {
+        let (address, shape) = (self.leaf(frame, place)?, self.object_shape(frame, place)?);
         let overwrites = match inst.opcode() {
             Opcode::Assign if shape.has_deinit => {
                 return unsupported("it is not known whether there is a value to destroy");
@@ -350,7 +373,7 @@ impl<'s> Lowerer<'_, 's> {
         let old = (overwrites && shape.has_deinit)
             .then(|| self.load(&address, &shape.cells))
             .transpose()?;
-        self.store(&address, &shape.cells, &leaves)?;
+        self.store(&address, &shape.cells, leaves)?;
         old.map_or(Ok(()), |old| self.destroy(&old, &shape))
     }
 
@@ -359,10 +382,7 @@ impl<'s> Lowerer<'_, 's> {
         if !shape.has_deinit {
             return Ok(());
         }
-        let mut leaves = self.leaves(frame, inst.operand(0))?;
-        if inst.operand_type(0).is_address() {
-            leaves = self.load(&leaves[0], &shape.cells)?;
-        }
+        let leaves = self.contents_of(frame, inst.operand(0))?;
         let is_view = |inst: &InstRef| {
             matches!(
                 inst.opcode(),
