@@ -134,7 +134,7 @@ impl Compilation {
                 // Whatever its linkage, the function that the user calls is not dead.
                 let unexported = self.entry.filter(|&entry| !is_public(&module[entry]));
                 let linkage = unexported.map(|entry| (entry, relink(module, entry, None)));
-                (pass.run)(module, log);
+                pass.run_to_completion(module, log)?;
                 linkage.map(|(entry, linkage)| relink(module, entry, linkage));
             }
             (Pass::Structurize, Ir::Sil(module)) => {

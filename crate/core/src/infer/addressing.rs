@@ -18,7 +18,7 @@ pub fn detect<'f>(
 }
 
 fn of_entry(cx: &Context, function: &Function) -> Option<Addressing> {
-    of_arguments(function, function.signature(cx)?, function.params(function.entry()?))
+    of_arguments(cx, function, function.signature(cx)?, function.params(function.entry()?))
 }
 
 fn of_inst(cx: &Context, inst: InstRef<'_>) -> Option<Addressing> {
@@ -26,7 +26,7 @@ fn of_inst(cx: &Context, inst: InstRef<'_>) -> Option<Addressing> {
     let is_opaque = match inst.opcode() {
         Apply | TryApply | BeginApply => {
             let callee = cx.function_type(inst.operand_type(0))?;
-            return of_arguments(inst.function, callee, &inst.operands()[1..]);
+            return of_arguments(cx, inst.function, callee, &inst.operands()[1..]);
         }
         InitExistentialValue
         | OpenExistentialValue
@@ -38,6 +38,7 @@ fn of_inst(cx: &Context, inst: InstRef<'_>) -> Option<Addressing> {
 }
 
 fn of_arguments(
+    cx: &Context,
     function: &Function,
     callee: &FunctionType,
     values: &[Value],
@@ -47,7 +48,8 @@ fn of_arguments(
     let is_lowered = match (fits(Lowered), fits(Opaque)) {
         (false, false) => return None,
         (true, true) => {
-            let mut pairs = callee.params.iter().zip(values);
+            let mut pairs =
+                callee.params.iter().zip(values).filter(|(it, _)| !cx.has_expansion(it.ty));
             let (_, &value) = pairs.find(|(it, _)| it.sil_type(Lowered) != it.sil_type(Opaque))?;
             is_address(function, value)?
         }

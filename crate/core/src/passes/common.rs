@@ -33,7 +33,14 @@ pub(super) fn exits(function: &Function) -> Vec<Inst> {
 
 /// Whether a type is known to be copyable and to have a form outside memory.
 pub(super) fn is_loadable(cx: &Context, function: &Function, ty: Type) -> bool {
+    // With library evolution, which the text does not state, other modules that inline this
+    // function do not know the layout of this module's types.
+    let may_be_resilient = || {
+        function.has_attribute(cx, "serialized")
+            && cx.nominal(ty).is_some_and(|it| !it.span.is_nowhere())
+    };
     match cx.is_trivial(ty) {
+        _ if may_be_resilient() => false,
         Some(true) => true,
         Some(false) => {
             !cx.is_move_only(ty)

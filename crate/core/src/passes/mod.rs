@@ -25,6 +25,7 @@ mod sroa;
 mod test_runner;
 
 use crate::{
+    diagnostic::Diagnostic,
     history::Log,
     ir::{Editor, Module},
 };
@@ -242,6 +243,20 @@ pub const OPTIMIZE: &[&str] = &[
     "dce",
     "simplify-cfg",
 ];
+
+impl Pass {
+    /// Runs the pass. An optimization may decline, but a lowering that cannot be completed is an
+    /// error, since what follows it would take the module for lowered.
+    pub fn run_to_completion(&self, module: &mut Module, log: &mut Log) -> Result<(), Diagnostic> {
+        let before = (self.name == "move-only-checker").then(|| module.clone());
+        (self.run)(module, log);
+        match before {
+            Some(before) => raw::move_only::check_moves(&before, module),
+            None if self.name == "address-lowering" => address_lowering::check_lowered(module),
+            None => Ok(()),
+        }
+    }
+}
 
 pub fn find(name: &str) -> Option<&'static Pass> {
     PASSES.iter().find(|pass| pass.name == name)

@@ -19,7 +19,8 @@ pub type Emitted = SmallVec<[Value; 2]>;
 /// Whether [`Editor::emit`] cannot write this instruction outside ownership SSA, because what
 /// ends its result's lifetime would have to change with it.
 pub fn needs_ownership(inst: InstRef<'_>) -> bool {
-    inst.is(Opcode::DropDeinit) || inst.is(Opcode::PartialApply) && inst.has(Flag::OnStack)
+    matches!(inst.opcode(), Opcode::DropDeinit | Opcode::MergeIsolationRegion)
+        || inst.is(Opcode::PartialApply) && inst.has(Flag::OnStack)
 }
 
 /// Each of these may add several instructions, so the position must be `Before` or `End`.

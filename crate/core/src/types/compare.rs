@@ -18,7 +18,7 @@ impl Context {
     }
 
     /// `(repeat each T)` may have any number of elements, and stays in memory among opaque values.
-    fn has_expansion(&self, ty: Type) -> bool {
+    pub fn has_expansion(&self, ty: Type) -> bool {
         let expands = |it: &TupleElement| self.is_expansion(it.ty);
         matches!(self.kind(ty), TypeKind::Tuple(elements) if elements.iter().any(expands))
     }

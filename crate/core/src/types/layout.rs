@@ -98,8 +98,30 @@ impl Context {
     /// The SIL type of a member that is declared in `owner` with the Swift type `written`.
     fn stored_type(&self, owner: Type, written: Type) -> Type {
         let resolved = self.resolve_in(owner, written);
-        let is_generic = !self.type_arguments(owner).is_empty();
-        if is_generic { self.lowered(resolved) } else { self.lowered_concretely(resolved) }
+        let arguments = self.type_arguments(owner);
+        if arguments.is_empty() {
+            return self.lowered_concretely(resolved);
+        }
+        if self.function_type(resolved).is_none()
+            && self.base_name(resolved) != Some(Symbol::OPTIONAL)
+        {
+            return self.lowered(resolved);
+        }
+        // How a closure passes its values follows from the declaration, before any substitution.
+        let declared = self.resolve_in(self.with_own_params(owner), written);
+        self.substitute_sil(self.lowered_concretely(declared), &arguments)
+    }
+
+    /// `Pair<T>` for `Pair<Int>`.
+    fn with_own_params(&self, ty: Type) -> Type {
+        let (&TypeKind::Named { parent, name, .. }, Some(nominal)) =
+            (self.kind(ty), self.nominal(ty))
+        else {
+            return ty;
+        };
+        let params = nominal.generics.params.iter().map(|it| self.intern(TypeKind::Param(it.name)));
+        let parent = parent.map(|parent| self.with_own_params(parent));
+        self.intern(TypeKind::Named { parent, name, arguments: params.collect() })
     }
 
     /// Outside generic contexts a closure passes what it can directly, and the metatype of a
@@ -130,9 +152,7 @@ impl Context {
                 TypeKind::Prefixed(prefix, inner) if prefix.name == Symbol::INOUT => {
                     Parameter::new(Convention::Inout, *inner)
                 }
-                _ if self.is_existential(ty) && !self.is_reference(ty) => {
-                    Parameter::new(indirect, ty)
-                }
+                _ if self.is_plainly_address_only(ty) => Parameter::new(indirect, ty),
                 _ if self.is_plain_builtin_wrapper(ty) => Parameter::new(Convention::Unowned, ty),
                 _ => Parameter::new(direct, ty),
             }
@@ -152,6 +172,15 @@ impl Context {
                 .chain(throws.then_some(error))
                 .collect(),
             ..FunctionType::default()
+        }
+    }
+
+    fn is_plainly_address_only(&self, ty: Type) -> bool {
+        match self.kind(ty) {
+            TypeKind::Named { name: Symbol::OPTIONAL, arguments, .. } => {
+                arguments.iter().any(|&it| self.is_plainly_address_only(it))
+            }
+            _ => self.is_abstract(ty) || self.is_existential(ty) && !self.is_reference(ty),
         }
     }
 

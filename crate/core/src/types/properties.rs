@@ -49,13 +49,14 @@ impl Context {
         if self.is_abstract(ty) {
             return Some(!self.is_class_bound(ty.object(), generics));
         }
-        let parts = self.inline_parts(ty).into_iter();
-        let answers: Vec<_> = parts.map(|it| self.is_address_only(it, generics)).collect();
-        if answers.contains(&Some(true)) {
-            Some(true)
-        } else {
-            answers.contains(&None).then_some(None).unwrap_or(Some(false))
+        let mut answer = Some(false);
+        for part in self.inline_parts(ty) {
+            match self.is_address_only(part, generics) {
+                Some(true) => return Some(true),
+                other => answer = answer.and(other),
+            }
         }
+        answer
     }
 
     /// Whether a struct or an enum holds itself inline, or nests beyond the limit.

@@ -7,6 +7,7 @@ use super::{
     lifetime::{Kind, Lifetime},
 };
 use crate::{
+    Symbol,
     diagnostic::Diagnostic,
     ir::{InstRef, Opcode, OperandOwnership, Ownership, Use, Value},
     types::{Relation, Type},
@@ -103,6 +104,10 @@ impl Verifier<'_> {
         let function = self.function;
         let is_stated = |inst: InstRef<'_>| match inst.opcode() {
             Apply => inst.type_arguments().next().is_none(),
+            ConvertEscapeToNoescape => self
+                .cx
+                .function_type(inst.result_type())
+                .is_some_and(|it| !it.has(Symbol::CALLEE_OWNED)),
             opcode => matches!(
                 opcode,
                 CopyValue
@@ -114,7 +119,6 @@ impl Verifier<'_> {
                     | AllocBox
                     | KeyPath
                     | Upcast
-                    | ConvertEscapeToNoescape
             ),
         };
         function.ownership(value) != Ownership::None

@@ -2,7 +2,9 @@
 
 use expect_test::expect;
 use silscope_core::{
+    history::Log,
     ir::Dialect,
+    passes,
     syntax::{Structure, parse_type, print},
     types::Addressing,
 };
@@ -101,4 +103,26 @@ fn structure_ignores_names_dialect_and_locations() {
         structure("g", "start(%a : $Int, %b : $Int):\n return %a : $Int, loc \"a\":1:1")
     );
     assert_ne!(first, structure("f", "bb0(%0 : $Int, %1 : $Int):\n return %1"));
+}
+
+#[test]
+fn a_generic_types_closure_passes_only_its_parameters_through_memory() {
+    let module = valid("sil_stage raw\nstruct Heap<T> { let less: (T, Int) -> Bool; let top: T? }");
+    let cx = &module.context;
+    let fields = cx.fields(parse_type(&module, "Heap<Float>").unwrap()).unwrap();
+    let types: Vec<&str> = fields.iter().map(|field| cx.type_text(field.ty)).collect();
+    assert_eq!(
+        types,
+        ["@callee_guaranteed (@in_guaranteed Float, Int) -> Bool", "Optional<Float>"]
+    );
+}
+
+#[test]
+fn a_lowering_that_cannot_be_completed_is_an_error() {
+    let mut module =
+        valid("sil @f : $<T> (@in T) -> () {\nbb0(%0 : $T):\n release_value %0\n unreachable\n}");
+    let outcome = passes::find("address-lowering")
+        .unwrap()
+        .run_to_completion(&mut module, &mut Log::default());
+    assert!(outcome.unwrap_err().message.starts_with("cannot lower this `release_value`"));
 }

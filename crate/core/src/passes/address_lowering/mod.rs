@@ -21,6 +21,7 @@ use alloc::{format, vec::Vec};
 use self::lowering::Lowering;
 use crate::{
     Context, Symbol,
+    diagnostic::Diagnostic,
     history::Log,
     infer::payload_type,
     ir::{Editor, FuncId, Function, Inst, InstRef, Module, Opcode, Ownership, Site, Value},
@@ -49,6 +50,18 @@ pub(super) fn run(module: &mut Module, log: &mut Log) {
     for id in functions.into_iter().filter(|_| !is_refused) {
         lower_function(&mut Editor::new(module, id, log));
     }
+}
+
+/// Names what kept [`run`] from lowering the module, if anything did.
+pub(super) fn check_lowered(module: &Module) -> Result<(), Diagnostic> {
+    let mut opaque = module.definitions().filter(|(_, it)| it.addressing == Addressing::Opaque);
+    opaque.try_for_each(|(_, function)| {
+        check(&module.context, function).map_err(|(inst, refusal)| {
+            let inst = function.inst(inst);
+            let message = format!("cannot lower this `{}`: {}", inst.opcode(), refusal.why);
+            Diagnostic::error(inst.span(), message)
+        })
+    })
 }
 
 pub(crate) fn lower_function(editor: &mut Editor<'_>) {

@@ -8,7 +8,7 @@
 //! destroy_value %x                end_borrow %x
 //! ```
 
-use alloc::{format, vec::Vec};
+use alloc::{format, rc::Rc, vec::Vec};
 
 use super::{base_address, bypass, emit_again, insts_where, is_noncopyable, mark_uninitialized};
 use crate::{
@@ -16,7 +16,10 @@ use crate::{
     analysis::BlockOrder,
     diagnostic::Diagnostic,
     history::Log,
-    ir::{Def, Draft, Editor, Flag, Function, Inst, InstRef, Opcode, Ownership, Position, Value},
+    ir::{
+        Def, Draft, Editor, Flag, FuncId, Function, Inst, InstRef, Module, Opcode, Ownership,
+        Position, Value,
+    },
     transform::{Refusal, subject},
     types::{Type, TypeKind},
     verify_function,
@@ -69,6 +72,19 @@ fn resolve(editor: &mut Editor<'_>) {
         copies.into_iter().rev().for_each(|copy| resolve_copy(editor, copy));
     }
     remove_wrappers(editor);
+}
+
+/// A copy that cannot become a borrow or a move leaves a lifetime that no longer verifies. swiftc
+/// prints SILGen's output before it checks this, so such a program can arrive here.
+pub fn check_moves(before: &Module, after: &Module) -> Result<(), Diagnostic> {
+    let is_changed = |&id: &FuncId| !Rc::ptr_eq(&before.shared(id), &after.shared(id));
+    let mut errors =
+        before.function_ids().filter(is_changed).flat_map(|id| verify_function(after, id));
+    errors.next().map_or(Ok(()), |error| {
+        let message =
+            format!("a noncopyable value would have to be copied here: {}", error.message);
+        Err(Diagnostic { message, ..error })
+    })
 }
 
 fn remove_marker(editor: &mut Editor<'_>, id: Inst) {
@@ -171,11 +187,16 @@ fn remove_wrappers(editor: &mut Editor<'_>) {
                 | MoveOnlyWrapperToCopyableBox
         )
     };
-    if !editor.all_insts().any(is_conversion) {
+    let cx = editor.context();
+    // A callee's type stays as it is, so what is passed to it must stay wrapped.
+    let passes_wrapped = |inst: InstRef<'_>| {
+        inst.as_apply_site()
+            .is_some_and(|call| call.conventions(&cx).any(|it| unwrapped(&cx, it.ty) != it.ty))
+    };
+    if !editor.all_insts().any(is_conversion) || editor.all_insts().any(passes_wrapped) {
         return;
     }
     editor.because(|_| "`@moveOnly` only kept the source from copying these values implicitly, so they get their own types back.".into());
-    let cx = editor.context();
     let order = BlockOrder::new(editor);
     let unreachable = editor.blocks().filter(|&block| !order.is_reachable(block));
     let blocks = Vec::from_iter(order.blocks().iter().copied().chain(unreachable));
