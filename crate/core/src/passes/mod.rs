@@ -24,6 +24,8 @@ mod specialize;
 mod sroa;
 mod test_runner;
 
+pub use raw::definite_init::check_initializers;
+
 use crate::{
     diagnostic::Diagnostic,
     history::Log,

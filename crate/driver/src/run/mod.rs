@@ -84,6 +84,9 @@ impl Runnable {
             ["link-prelude", "move-only-checker", "definite-init"].into_iter().map(Pass::find);
         let passes = complete.applicable(passes.collect::<Result<_, _>>()?);
         complete.apply(&passes, &mut Unobserved)?;
+        if let Ir::Sil(module) = &complete.ir {
+            silscope_core::passes::check_initializers(module)?;
+        }
         Ok(Self(complete))
     }
 }

@@ -22,10 +22,13 @@ use self::{
 use super::{bypass, enclosing_addresses, insts_where, is_noncopyable};
 use crate::{
     Context,
-    ir::{Draft, Editor, Flag, Function, Inst, InstRef, Opcode, Position, Value},
+    diagnostic::Diagnostic,
+    ir::{Draft, Editor, Flag, Function, Inst, InstRef, Module, Opcode, Position, Value},
     transform::{Refusal, subject},
     types::Type,
 };
+
+const FAILS_EARLY: &str = "the initializer may fail before it has set every property";
 
 /// Storage whose parts are followed: a variable, or the stored properties of `self`.
 struct Plan {
@@ -59,6 +62,25 @@ pub fn run(editor: &mut Editor<'_>) {
     for id in insts_where(editor, |inst| is_raw(inst) && !kept.contains(&inst.id)) {
         lower_plainly(editor, id);
     }
+}
+
+/// Finds an initializer that [`run`] leaves unresolved and that must not be interpreted as it is:
+/// releasing its half-made object would run a deinit that Swift does not run.
+pub fn check_initializers(module: &Module) -> Result<(), Diagnostic> {
+    for (_, function) in module.definitions() {
+        for variable in variables(&module.context, function) {
+            if let Err(Refusal { obstacle: Some(release), why: FAILS_EARLY }) =
+                plans(&module.context, function, variable)
+            {
+                let error = Diagnostic::error(
+                    function.inst(release).span(),
+                    format!("cannot run this: {FAILS_EARLY}"),
+                );
+                return Err(error.note("the output of `swiftc -emit-sil` has this resolved"));
+            }
+        }
+    }
+    Ok(())
 }
 
 /// What is marked, and each `inout` argument that a value may be moved out of.
@@ -158,7 +180,7 @@ fn plan(
                 plan.flagged |= state.uncertain() & counted;
             }
             Action::Release if is_object && state.empty != 0 => {
-                return refuse("the initializer may fail before it has set every property");
+                return refuse(FAILS_EARLY);
             }
             Action::Release if is_object => continue,
             Action::Release if state.empty & counted != 0 && state.full & counted != 0 => {
