@@ -47,13 +47,7 @@ fn distance(a: f32, b: f32) -> u32 {
     match (a.is_nan(), b.is_nan()) {
         (true, true) => 0,
         // A GPU may flush subnormal numbers to zero.
-        _ if a.is_subnormal() || b.is_subnormal() => {
-            if (a - b).abs() <= f32::MIN_POSITIVE {
-                0
-            } else {
-                u32::MAX
-            }
-        }
+        _ if (a.is_subnormal() || b.is_subnormal()) && (a - b).abs() <= f32::MIN_POSITIVE => 0,
         (false, false) => a.to_bits().abs_diff(b.to_bits()),
         _ => u32::MAX,
     }

@@ -2,9 +2,10 @@
 
 use silscope_core::interpret::Signature;
 
-use crate::{check_sil, compile, directives, files, lower, parse_sil};
+use crate::{check_sil, compile, directives, files, lower, parse_sil, run};
 
-/// Each `// call: 1, 2 -> 3` gives a call and its answer.
+/// Each `// call: 1, 2 -> 3` gives a call and its answer. SIL's interpreter must agree, unless an
+/// `// uninterpreted:` line says why it cannot.
 #[test]
 fn kernels_give_their_answers() {
     for (name, text) in files("kernels") {
@@ -13,7 +14,12 @@ fn kernels_give_their_answers() {
             lines.iter().map(|line| line.split_once(" -> ").unwrap()).unzip();
         let (sil, entry) = parse_sil(&text);
         let calls = Signature::of(&sil, entry).unwrap().parse_calls(&calls.join("\n")).unwrap();
-        let found = Vec::from_iter(check_sil(&name, &text, &calls).iter().map(ToString::to_string));
+        let found = if directives(&text, "uninterpreted").is_empty() {
+            check_sil(&name, &text, &calls)
+        } else {
+            run(&compile(&name, lower(sil, entry).unwrap(), &[], &[]), &calls)
+        };
+        let found = Vec::from_iter(found.iter().map(ToString::to_string));
         assert!(!found.is_empty() && found == answers, "{name}: {found:?}");
     }
 }

@@ -29,7 +29,7 @@ pub struct Memory {
     initial: Vec<(u32, Type, u128)>,
     /// The types of the slots and of their parts.
     held: HashSet<SilType>,
-    /// The types that pointers are read as. Bytes are `SilType::RAW_POINTER`'s address.
+    /// The types that pointers are read as. An address type, which no slot has, stands for bytes.
     views: Vec<SilType>,
     has_foreign_layout: bool,
 }

@@ -183,6 +183,11 @@ impl<'s> Lowerer<'_, 's> {
                 _ => leaf.clone(),
             });
         }
+        if cx.text(name).starts_with("_swiftEmpty") {
+            return unsupported(
+                "arrays, sets and dictionaries live on the heap, and a GPU has none",
+            );
+        }
         let is_defined = |global: &&silscope_core::ir::Global| {
             global.initializer.is_some()
                 || !matches!(

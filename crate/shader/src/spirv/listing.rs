@@ -70,7 +70,7 @@ impl Labels<'_> {
                 Operand::Id(id) => self.id(*id),
                 Operand::Number(number) => format!("{number}"),
                 Operand::Float(bits) => format!("{:?}", f32::from_bits(*bits)),
-                Operand::Named(_, name) => (**name).into(),
+                Operand::Named(_, name) => (*name).into(),
                 Operand::Text(text) => format!("\"{text}\""),
             };
         }

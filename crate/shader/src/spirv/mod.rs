@@ -8,7 +8,7 @@ mod limits;
 mod listing;
 mod operations;
 
-use alloc::{borrow::Cow, string::String, vec::Vec};
+use alloc::{borrow::Cow, boxed::Box, string::String, vec::Vec};
 
 use cranelift_entity::SecondaryMap;
 use hashbrown::HashMap;
@@ -30,6 +30,7 @@ const VERSION: u32 = 0x0001_0300;
 const HEADER_WORDS: usize = 5;
 
 pub type Id = u32;
+type Operands = SmallVec<[Operand; 2]>;
 
 /// A kernel that is ready to run.
 #[derive(Clone, Debug)]
@@ -48,7 +49,7 @@ pub struct Instruction {
     pub op: Op,
     result_type: Option<Id>,
     pub result: Option<Id>,
-    operands: SmallVec<[Operand; 2]>,
+    operands: Operands,
     /// What it stands for in the shader module.
     pub function: Option<FuncId>,
     pub inst: Option<Inst>,
@@ -62,26 +63,25 @@ enum Operand {
     Number(u32),
     Float(u32),
     /// An enumerant, with its name.
-    Named(u32, &'static &'static str),
-    /// Boxed, to keep the common operands small.
-    Text(alloc::boxed::Box<String>),
+    Named(u32, &'static str),
+    Text(Box<str>),
 }
 
 /// `named!(StorageClass::Input)` is that enumerant as an operand.
 macro_rules! named {
     ($enumeration:ident :: $name:ident) => {
-        Operand::Named($enumeration::$name as u32, &stringify!($name))
+        Operand::Named($enumeration::$name as u32, stringify!($name))
     };
 }
 use named;
 
-const NO_FLAGS: Operand = Operand::Named(0, &"None");
+const NO_FLAGS: Operand = Operand::Named(0, "None");
 
 fn text(text: &str) -> Operand {
-    Operand::Text(String::from(text).into())
+    Operand::Text(text.into())
 }
 
-fn ids(ids: &[Id]) -> SmallVec<[Operand; 2]> {
+fn ids(ids: &[Id]) -> Operands {
     ids.iter().map(|&id| Operand::Id(id)).collect()
 }
 
@@ -168,7 +168,7 @@ struct Writer<'a> {
     code: Vec<Instruction>,
     names: HashMap<Id, String>,
     /// Types, constants and the variables that hide constants.
-    interned: HashMap<(Op, Option<Id>, SmallVec<[Operand; 2]>), Id>,
+    interned: HashMap<(Op, Option<Id>, Operands), Id>,
     functions: SecondaryMap<FuncId, Id>,
     vars: HashMap<Var, Id>,
     lane: Id,
