@@ -233,7 +233,7 @@ impl Lowering<'_, '_> {
         });
         let borrows_captures = draft.flags.contains(Flag::OnStack);
         let places = if borrows_captures {
-            closure_ends(self.editor, call)
+            closure_ends(self.editor, call).unwrap_or_default()
         } else {
             after_application(self.editor, call)
         };
@@ -408,12 +408,15 @@ impl Lowering<'_, '_> {
 }
 
 /// The instructions behind the ends of an on-stack closure, which borrows its captures until then.
-fn closure_ends(function: &Function, closure: Inst) -> SmallVec<[Inst; 2]> {
+/// It is `None` if the closure goes on as a block argument, beyond the reach of its captures.
+pub(super) fn closure_ends(function: &Function, closure: Inst) -> Option<SmallVec<[Inst; 2]>> {
     let (mut ends, mut pending) =
         (SmallVec::new(), Vec::from_iter(function.inst(closure).results()));
     while let Some(value) = pending.pop() {
-        for user in function.users(value).filter(|user| user.operand(0) == value) {
+        for user in function.users(value) {
             match user.opcode() {
+                Opcode::Br => return None,
+                _ if user.operand(0) != value => {}
                 Opcode::DestroyValue | Opcode::DeallocStack => {
                     ends.extend(user.next().map(|it| it.id))
                 }
@@ -426,5 +429,5 @@ fn closure_ends(function: &Function, closure: Inst) -> SmallVec<[Inst; 2]> {
             }
         }
     }
-    ends
+    Some(ends)
 }

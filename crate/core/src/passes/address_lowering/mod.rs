@@ -24,7 +24,7 @@ use crate::{
     diagnostic::Diagnostic,
     history::Log,
     infer::payload_type,
-    ir::{Editor, FuncId, Function, Inst, InstRef, Module, Opcode, Ownership, Site, Value},
+    ir::{Editor, Flag, FuncId, Function, Inst, InstRef, Module, Opcode, Ownership, Site, Value},
     transform::{Refusal, title},
     types::{Addressing, FunctionType, Generics, Type},
 };
@@ -146,6 +146,13 @@ fn check(cx: &Context, function: &Function) -> Result<(), (Inst, Refusal)> {
                 .is_some_and(passes_directly) =>
             {
                 "an opaque value has a convention that cannot pass an address"
+            }
+            Some(_)
+                if inst.has(Flag::OnStack)
+                    && callee.is_some_and(calls::changes_convention)
+                    && calls::closure_ends(function, inst.id).is_none() =>
+            {
+                "it borrows its captures, but outlives them as a block argument"
             }
             _ if !types.touches(inst) => continue,
             _ if !function.is_ossa => {

@@ -222,7 +222,11 @@ fn fills_or_empties_argument(cx: &Context, inst: InstRef<'_>) -> bool {
         });
     }
     let (first, last) = (inst.operands().first(), inst.operands().last());
-    (inst.has(Flag::Take) || inst.is(Opcode::DestroyAddr))
+    (inst.has(Flag::Take)
+        || matches!(
+            inst.opcode(),
+            Opcode::DestroyAddr | Opcode::InjectEnumAddr | Opcode::InitExistentialAddr
+        ))
         && first.is_some_and(|&it| is_argument(it))
         || inst.has(Flag::Init) && last.is_some_and(|&it| is_argument(it))
 }
