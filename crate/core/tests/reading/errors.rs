@@ -96,6 +96,7 @@ fn input_beyond_the_limits_is_refused() {
             ),
             "digits",
         ),
+        ("\u{1b}[1msil_stage\u{1b}[0m raw".into(), "colour codes"),
         ("sil_stage raw\n/* sil @f : $() -> ()".into(), "never closed"),
     ] {
         let first = &diagnostics(&text)[0];

@@ -10,6 +10,7 @@ fn every_way_of_saving_gives_the_same_module() {
         let indented: String = text.lines().map(|line| format!("    {line}\n")).collect();
         for pasted in [
             text.replace('\n', "\r\n"),
+            text.replace('\n', "\r"),
             format!("\u{feff}{text}"),
             format!("```sil\n{text}```\n"),
             format!("$ swiftc -emit-sil shapes.swift\n{text}"),

@@ -109,8 +109,9 @@ impl<'s> Parser<'s, '_> {
 
     /// A guess at the number of instructions, so that the arenas need not grow.
     fn lines_in_body(&self) -> usize {
-        let after_line =
-            |text: &&'s str| Some(text[memchr::memchr(b'\n', text.as_bytes())?..].trim_start());
+        let after_line = |text: &&'s str| {
+            Some(text[memchr::memchr2(b'\n', b'\r', text.as_bytes())?..].trim_start())
+        };
         let lines = core::iter::successors(Some(self.cursor.rest()), after_line);
         lines.take_while(|line| !line.starts_with('}') && !line.starts_with("sil ")).count()
     }

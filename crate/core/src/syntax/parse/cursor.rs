@@ -61,12 +61,14 @@ impl<'s> Cursor<'s> {
     }
 
     pub fn is_on_new_line(&self) -> bool {
-        self.is_done() || self.end == 0 || self.gap().contains('\n')
+        self.is_done()
+            || self.end == 0
+            || self.gap().bytes().rev().any(|byte| byte == b'\n' || byte == b'\r')
     }
 
     /// The characters before the next token on its line.
     pub fn column(&self) -> usize {
-        self.gap().rsplit('\n').next().map_or(0, |indent| indent.chars().count())
+        self.gap().rsplit(['\n', '\r']).next().map_or(0, |indent| indent.chars().count())
     }
 
     pub fn text_from(&self, start: usize) -> &'s str {
@@ -121,7 +123,7 @@ impl<'s> Cursor<'s> {
 
     fn line_length(&self) -> usize {
         let rest = &self.text.as_bytes()[self.at..];
-        memchr::memchr(b'\n', rest).unwrap_or(rest.len())
+        memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len())
     }
 
     /// The rest of the line, with any comment.

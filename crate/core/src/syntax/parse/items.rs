@@ -84,7 +84,7 @@ impl<'s> Parser<'s, '_> {
     pub(super) fn written_since(&self, start: Cursor<'_>) -> String {
         let mut text = String::new();
         let indent = start.column();
-        for (number, line) in self.cursor.text_from(start.position()).lines().enumerate() {
+        for (number, line) in lines(self.cursor.text_from(start.position())).enumerate() {
             let code = line.trim_start_matches(is_wide_space);
             let depth = line[..line.len() - code.len()].chars().count();
             text.extend((number > 0).then_some('\n'));
@@ -232,9 +232,14 @@ impl<'s> Parser<'s, '_> {
     }
 }
 
+/// Whichever of the three line ends they have.
+fn lines(text: &str) -> impl DoubleEndedIterator<Item = &str> {
+    text.lines().flat_map(|line| line.split('\r'))
+}
+
 /// The Swift name in the comments that swiftc prints right above a function.
 fn swift_name(comments: &str) -> Option<&str> {
-    let lines = comments.trim_end().lines().rev().map_while(|it| it.trim().strip_prefix("// "));
+    let lines = lines(comments.trim_end()).rev().map_while(|it| it.trim().strip_prefix("// "));
     let is_name = |line: &&str| !line.starts_with("Isolation") && !line.starts_with(" clang");
     let line = lines.into_iter().find(is_name).filter(|line| !line.contains("CHECK"))?;
     line.split(", loc ").next()?.split(", scope ").next().map(str::trim)

@@ -1,7 +1,7 @@
 //! Recognizing what people paste in place of SIL.
 
 use super::cursor::Cursor;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Span};
 
 const MAKE_SIL: &str = "to get SIL, run `swiftc -emit-sil -O yourfile.swift` and paste its output";
 
@@ -26,4 +26,12 @@ pub fn other_language(text: &str) -> Option<Diagnostic> {
     } else {
         error("this text holds no SIL").note(MAKE_SIL)
     })
+}
+
+/// The one error to report for a text that was captured from a terminal with its colours.
+pub fn colour_codes(text: &str) -> Option<Diagnostic> {
+    let at = text.find("\u{1b}[")?;
+    let error =
+        Diagnostic::error(Span::new(at..at + 2), "the text holds a terminal's colour codes");
+    Some(error.note("save the SIL with `swiftc -o file.sil`, or copy it from the screen"))
 }

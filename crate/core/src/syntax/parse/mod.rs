@@ -62,7 +62,11 @@ pub fn parse(text: &str) -> Parsed {
     parser.is_users_text = true;
     parser.items();
     parser.module.dialect = if parser.typed_lead > 0 { Dialect::Typed } else { Dialect::Typeless };
-    let mistake = (!parser.has_sil).then(|| mistaken::other_language(text)).flatten();
+    let mistake = match parser.has_sil {
+        true if parser.diagnostics.is_empty() => None,
+        true => mistaken::colour_codes(text),
+        false => mistaken::colour_codes(text).or_else(|| mistaken::other_language(text)),
+    };
     let diagnostics = parser.finish();
     Parsed { module, diagnostics: mistake.map_or(diagnostics, |mistake| [mistake].into()) }
 }
