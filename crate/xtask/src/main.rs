@@ -107,7 +107,12 @@ fn lint() -> Result<()> {
     const DENY_WARNINGS: [&str; 3] = ["--", "--deny", "warnings"];
     setup::npm_packages()?;
     command("cargo").args(["fmt", "--all", "--check"]).run()?;
+    command("cargo").args(["fmt", "--manifest-path", "fuzz/Cargo.toml", "--check"]).run()?;
     command("npm").args(["run", "--silent", "lint"]).run()?;
+    // By themselves, so that no other crate turns on `std` in what they depend on.
+    command("cargo")
+        .args(["check", "--package", "silscope-core", "--package", "silscope-shader"])
+        .run()?;
     command("cargo").args(["clippy", "--workspace", "--all-targets"]).args(DENY_WARNINGS).run()?;
     setup::wasm_cargo()?
         .args(["clippy", "--package", "silscope-wasm", "--target", WASM_TARGET])
