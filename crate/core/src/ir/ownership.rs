@@ -191,6 +191,8 @@ impl InstRef<'_> {
             Gives::Unowned => Ownership::Unowned,
             Gives::Forwarded => match self.forwarded_ownership() {
                 Ownership::None if self.builds_noncopyable(cx) => Ownership::Owned,
+                // An existential has storage of its own, whatever it holds.
+                Ownership::None if self.is(Opcode::InitExistentialValue) => Ownership::Owned,
                 forwarded => forwarded,
             },
             Gives::Varies => self.varying_ownership(cx, index).unwrap_or(Ownership::None),

@@ -30,6 +30,8 @@ pub(super) struct Lowering<'a, 'e> {
     pub origin: Option<Site>,
     /// Where each opaque value is, from its definition on.
     addresses: HashMap<Value, Value>,
+    /// What has taken the place of each value that the storage plan may still name.
+    renamed: HashMap<Value, Value>,
     /// Where values are to be written. A projection is valid only in the block that has it.
     destinations: HashMap<(Block, Value), Value>,
     slots: HashMap<Value, Value>,
@@ -58,6 +60,7 @@ impl<'a, 'e> Lowering<'a, 'e> {
             indirect_results: Vec::new(),
             origin: None,
             addresses: HashMap::new(),
+            renamed: HashMap::new(),
             destinations: HashMap::new(),
             slots: HashMap::new(),
             allocations: Vec::new(),
@@ -125,6 +128,7 @@ impl<'a, 'e> Lowering<'a, 'e> {
     pub fn rename(&mut self, old: Value, new: Value) {
         self.editor.set_name(new, self.editor.name_of_value(old));
         replace_value(self.editor, old, new);
+        self.renamed.insert(old, new);
     }
 
     /// The address that an opaque value is to be written to, by its own definition.
@@ -141,7 +145,9 @@ impl<'a, 'e> Lowering<'a, 'e> {
         }
         let address = match self.storage.home(value).unwrap_or(Home::Slot) {
             Home::Slot => self.slot(value),
-            Home::At(address) | Home::Over(address) => address,
+            Home::At(address) | Home::Over(address) => {
+                self.renamed.get(&address).copied().unwrap_or(address)
+            }
             Home::Joined(param) => self.destination(before, param),
             Home::Within(host, index) => self.part_of(before, host, index),
         };
