@@ -43,6 +43,7 @@ export async function startSession(ready: Promise<void>): Promise<void> {
     if (!opened.value || !work.value || !focus.value) return;
     clearTimeout(saveTimer);
     saveTimer = setTimeout(save, SAVE_PAUSE_MS);
+    queueMicrotask(startDraft);
   });
   lastGood.subscribe(dropExampleCalls);
   try {
@@ -196,6 +197,14 @@ function save(): void {
   // Back returns from the first edit to the link or the example as it was.
   if (leavesOriginal && visit.draft) history.pushState(visit, "", bareAddress());
   else history.replaceState(visit, "");
+}
+
+/** A first edit enters the history at once, or a quick reload or Back would miss it. */
+function startDraft(): void {
+  if (visit.draft || kept === work.peek()) return;
+  save();
+  // It is saved again after the pause, when the compiler has found its title.
+  if (visit.draft) kept = undefined;
 }
 
 function saveDraft(): void {
