@@ -40,13 +40,15 @@ fn types_print_back_as_they_are() {
 
 #[test]
 fn sugar_aliases_and_associated_types_are_resolved() {
-    let module =
-        valid("sil_stage raw\ntypealias Table<K> = [K : Swift.Int?]\ntypealias Loop = Loop");
+    let module = valid(
+        "sil_stage raw\ntypealias Table<K> = [K : Swift.Int?]\ntypealias Loop = Back\ntypealias Back = Loop\ntypealias AnyObject = AnyObject",
+    );
     for (written, canonical) in [
         ("Table<[Bool]>", "Dictionary<Array<Bool>, Optional<Int>>"),
         ("ClosedRange<Int8>.Iterator.Element.Magnitude", "UInt8"),
         ("Void", "()"),
         ("Loop", "_"),
+        ("AnyObject", "AnyObject"),
     ] {
         assert_eq!(module.context.type_text(parse_type(&module, written).unwrap()), canonical);
     }

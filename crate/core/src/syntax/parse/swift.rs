@@ -252,7 +252,10 @@ impl Parser<'_, '_> {
         self.cursor.expect(b'=')?;
         let ty = self.type_if_readable();
         self.generic_scope.truncate(outer_scope);
-        self.cx.decls.declare_alias(scope, name, Alias { generics, ty, conformer: None });
+        // The standard library prints `typealias AnyObject = AnyObject`, which says nothing.
+        if ty != self.cx.named_type(name, &[]) || scope.is_some() {
+            self.cx.decls.declare_alias(scope, name, Alias { generics, ty, conformer: None });
+        }
         Ok(())
     }
 
